@@ -1,0 +1,61 @@
+"""How kernels are compiled: on first use, without the GIL, and cached where that is possible."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+# Kernels allocate nothing, so reference counting on their arrays would be pure overhead.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a part of a kernel. It is inlined into its caller and not callable from Python."""
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls."""
+    # numba's cache watches one file, but a kernel also holds steps from the files beside it.
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    try:
+        return numba.njit(function, cache=True, **_OPTIONS)
+    except RuntimeError:  # No writable cache directory, as in a read-only container.
+        return numba.njit(function, **_OPTIONS)
+
+
+@cache
+def _digest(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    compiled = (text for text in sources if b"@step" in text or b"@intrinsic" in text)
+    return f"{zlib.crc32(b''.join(compiled)):08x}"
+
+
+class _CompileNotice(event.Listener):
+    """Says once why the first call pauses."""
+
+    def __init__(self) -> None:
+        self._unsaid = threading.Lock()
+
+    def on_start(self, compilation: Any) -> None:
+        ours = compilation.data["dispatcher"].py_func.__module__.startswith("sstack_py.")
+        if ours and self._unsaid.acquire(blocking=False):
+            print(
+                "sstack_py: compiling for this processor; it takes some seconds and is cached.",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

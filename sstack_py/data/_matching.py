@@ -1,0 +1,124 @@
+"""Matching the samples of several tables, by id or by position."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from ._errors import InputError, some
+from ._sources import Source
+
+
+def match_samples(
+    tables: Sequence[Source], vectors: Sequence[Source] = ()
+) -> tuple[pd.Index, list[np.ndarray]]:
+    """Return the samples of `tables`, as first met, and where each source's rows are among them.
+
+    A row of one of the `vectors` whose sample is in no table gets -1.
+    """
+    sources = [*tables, *vectors]
+    with_ids = [source for source in sources if source.has_ids]
+    lengths = {len(source.frame) for source in sources}
+    if len(sources) == 1 or (len(with_ids) < len(sources) and len(lengths) == 1):
+        if len(with_ids) < 2 or all(with_ids[0].ids.equals(other.ids) for other in with_ids[1:]):
+            return (with_ids or sources)[0].labels, [np.arange(lengths.pop())] * len(sources)
+        unnamed = next(source for source in sources if not source.has_ids)
+        raise InputError(
+            f"{unnamed.where} has no ids, and the other tables list their samples differently, so "
+            "its rows could pair with either. Give it ids as its index (its row names)."
+        )
+    if len(with_ids) < len(sources):
+        _require_one_numbering(sources)
+
+    ids, labels = tables[0].ids, tables[0].labels
+    for table in tables[1:]:
+        new = ~table.ids.isin(ids)
+        if new.any():
+            ids, labels = ids.append(table.ids[new]), labels.append(table.labels[new])
+    if not all(source.ids.equals(ids) for source in sources):
+        _refuse_near_misses(sources)
+    return labels, [ids.get_indexer(source.ids) for source in sources]
+
+
+def require_overlap(table: Source, vector: Source, *, sliced_by_position: bool) -> None:
+    """Refuse an outcome, or groups, whose ids do not fit a table's."""
+    if not (table.has_ids and vector.has_ids) or table.ids.equals(vector.ids):
+        return
+    known = table.ids.isin(vector.ids)
+    if len(known) and not known.any():
+        raise InputError(
+            f"No id of {table.where} ({some(table.ids, 3)}) is among those of {vector.where} "
+            f"({some(vector.ids, 3)}). Samples must be rows, with the same ids as their index."
+        )
+    if sliced_by_position and len(table.ids) == len(vector.ids) and not known.all():
+        raise InputError(
+            f"{table.where} and {vector.where} are equally long but have different ids: "
+            f"{some(table.ids[~known], 3)} against {some(vector.ids.difference(table.ids), 3)}. "
+            "scikit-learn slices and scores by position, so align them first, as with "
+            f"join_views(views, y) or {vector.name}.loc[X.index]."
+        )
+
+
+def _require_one_numbering(sources: Sequence[Source]) -> None:
+    """Let row numbers serve as ids only if the tables are slices of one numbered table."""
+    unnamed = max((s for s in sources if not s.has_ids), key=lambda source: len(source.frame))
+    for source in sources:
+        if source.has_ids and source.ids.str.fullmatch(r"\d+").all():
+            among = source.ids.isin(unnamed.ids)
+            numbers = source.ids.astype(float)
+            unbroken = numbers.max() - numbers.min() == len(numbers) - 1
+            if among.any() and (among.all() or unbroken or among.sum() == len(unnamed.ids)):
+                return
+    sizes = ", ".join(f"{source.where} has {len(source.frame)}" for source in sources)
+    raise InputError(
+        f"{unnamed.where} has no ids, and the numbers of rows are inconsistent: {sizes}. Give "
+        "each table its sample ids as the index (the row names), as with table.set_index('id')."
+    )
+
+
+def loose_form(label: str) -> str:
+    """Return what is left of an id or name after case, spaces, R and spreadsheets are done."""
+    form = re.sub(r"^x(?=[\W\d_])", "", label.strip().casefold())
+    with suppress(ValueError):
+        if len(form) < 16:
+            return repr(float(form))
+    return re.sub(r"[\W_]", ".", form)
+
+
+def near_misses(wanted: Iterable[str], given: Iterable[str]) -> list[tuple[str, str]]:
+    forms = {loose_form(label): label for label in given}
+    return [(label, forms[form]) for label in wanted if (form := loose_form(label)) in forms]
+
+
+def show_pairs(pairs: Sequence[tuple[str, str]]) -> str:
+    return ", ".join(f"{first!r} and {second!r}" for first, second in pairs[:3])
+
+
+def _refuse_near_misses(sources: Sequence[Source]) -> None:
+    holders: dict[str, list[int]] = defaultdict(list)
+    for number, source in enumerate(sources):
+        for label in source.ids:
+            holders[label].append(number)
+    spellings = defaultdict(list)
+    for label, held in holders.items():
+        if len(held) < len(sources):
+            spellings[loose_form(label)].append(label)
+    # Two spellings in one table are two samples.
+    pairs = [
+        (first, second)
+        for labels in spellings.values()
+        for first, second in combinations(labels, 2)
+        if not set(holders[first]) & set(holders[second])
+    ]
+    if pairs:
+        first, second = (sources[holders[label][0]].where for label in pairs[0])
+        raise InputError(
+            f"{len(pairs)} id(s) of {first} and {second} nearly match: {show_pairs(pairs)}. Ids "
+            "must match exactly: spell them alike or, if the samples differ, rename one."
+        )

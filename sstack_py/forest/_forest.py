@@ -1,0 +1,213 @@
+"""A forest over a ranked table: arrays in, arrays out."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._tasks import run_tasks
+from ._grow import Bag, Limits, Sample, grow_trees
+from ._lanes import WIDTH
+from ._ranks import Cells, RankedTable, flatten
+from ._split import Scratch
+from ._trees import RULE_BITS, Trees, add_leaves, join_trees
+
+# A task lasts some tens of milliseconds, so that Ctrl-C and progress bars get their turn.
+_CELLS_PER_TASK = 600_000
+_ROWS_PER_TASK = 2048
+# 32-bit sums resolve the lightest row to a part in a million or so; past that they get 64 bits.
+_WIDEST_WEIGHTS_IN_32_BITS = 32
+_NO_DRAWS, _NO_UNITS = np.empty((0, 0), np.int32), np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class ForestSettings:
+    n_trees: int
+    max_features: int
+    min_split: int = 2
+    min_leaf: int = 1
+    max_depth: int | None = None
+    draw_share: float | None = 1.0  # None grows every tree on all the rows
+    balanced: bool = False
+
+
+class Forest(NamedTuple):
+    trees: Trees
+    gains: np.ndarray  # (table features,) each feature's share of the error removed
+    out_of_bag: np.ndarray | None  # (rows, outputs); NaN where every tree drew the row
+
+
+def grow_forest(
+    table: RankedTable,
+    outcomes: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    settings: ForestSettings,
+    seed: int,
+    *,
+    weights: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
+    out_of_bag: bool = False,
+    n_jobs: int | None = 1,
+    verbose: bool | None = False,
+) -> Forest:
+    """Grow a forest on some rows, which may repeat, and some columns of a table.
+
+    `outcomes` (one column, or one-hot classes), positive `weights` and `groups` have an entry
+    for each row of the table. The result does not depend on `n_jobs`.
+    """
+    sample, scale = _sample(outcomes, rows, settings, weights, groups)
+    max_features = min(settings.max_features, len(columns))
+    limits = Limits(
+        max_features, settings.min_split, settings.min_leaf, settings.max_depth or 2**62
+    )
+    used = sample.weights[rows]
+    precise = used.max() > _WIDEST_WEIGHTS_IN_32_BITS * used.min()
+
+    n_tasks = math.ceil(settings.n_trees * len(rows) * (max_features + WIDTH) / _CELLS_PER_TASK)
+    n_tasks = min(settings.n_trees, n_tasks + (n_tasks % 2 if n_tasks > 1 else 0))
+    sizes = np.diff(np.arange(n_tasks + 1) * settings.n_trees // n_tasks).tolist()
+    states = np.random.SeedSequence(seed).generate_state(n_tasks, np.uint64)
+    batches = run_tasks(
+        _grow_batch,
+        list(zip(sizes, states, strict=True)),
+        n_jobs,
+        shared=(table, sample, limits, columns, precise, out_of_bag),
+        label="trees",
+        verbose=verbose,
+        local=True,
+    )
+    parts, totals = [], [np.zeros(1)] * 3
+    for trees, *sums in batches:
+        trees.leaves[:] *= scale
+        parts.append(trees)
+        totals = [total + more for total, more in zip(totals, sums, strict=True)]
+    gains, sums_out_of_bag, counts = totals
+    held_out = None
+    if out_of_bag:
+        with np.errstate(invalid="ignore"):
+            held_out = sums_out_of_bag / counts[:, None] * scale
+    return Forest(join_trees(parts), gains / (gains.sum() or 1.0), held_out)
+
+
+def _sample(
+    outcomes: np.ndarray,
+    rows: np.ndarray,
+    settings: ForestSettings,
+    weights: np.ndarray | None,
+    groups: np.ndarray | None,
+) -> tuple[Sample, float]:
+    """Return the sample, and the power of two by which its outcomes were divided."""
+    units = np.arange(len(rows))
+    if groups is not None:
+        units = np.unique(groups[rows], return_inverse=True)[1]
+    n_units, n_outputs = int(units.max()) + 1, outcomes.shape[1]
+    share = settings.draw_share
+    scale = math.ldexp(1.0, math.frexp(np.abs(outcomes[rows]).max())[1] - 1)
+    sample = Sample(
+        rows=rows.astype(np.int64),
+        units=units.astype(np.int64),
+        n_units=n_units,
+        n_draws=0 if share is None else max(1, round(share * n_units)),
+        outcomes=np.ascontiguousarray(outcomes / scale),
+        n_channels=1 if n_outputs <= 2 else n_outputs,
+        weights=np.ones(len(outcomes)) if weights is None else weights / weights[rows].max(),
+        balanced=settings.balanced,
+    )
+    return sample, scale
+
+
+def _grow_batch(
+    table: RankedTable,
+    sample: Sample,
+    limits: Limits,
+    columns: np.ndarray,
+    precise: bool,
+    out_of_bag: bool,
+    n_trees: int,
+    state: np.uint64,
+) -> tuple[Trees, np.ndarray, np.ndarray, np.ndarray]:
+    n_table_rows, n_features, n_rows = len(sample.outcomes), len(table.n_levels), len(sample.rows)
+    n_outputs, most_levels = sample.outcomes.shape[1], int(table.n_levels[columns].max())
+    slots = max(WIDTH, 1 << n_rows.bit_length()) + 4
+    scratch = Scratch(
+        state=np.array([state]),
+        features=columns.astype(np.uint32),
+        rows=np.empty(n_rows + 1, np.uint32),
+        place=np.full(n_table_rows, 2**31 - 1, np.uint32),
+        pairs=np.zeros((sample.n_channels // 2 + 1, n_rows, 2), np.int64 if precise else np.int32),
+        keys=_aligned(slots * WIDTH, table.listed.dtype),
+        squares=_aligned(slots * WIDTH, np.dtype(np.float64 if precise else np.float32)),
+        queues=np.empty((2, 2 * limits.max_features + 1), np.int32),
+        lane_offset=np.zeros(WIDTH, np.int64),
+        lane_candidate=np.zeros(WIDTH, np.int32),
+        level_sums=np.empty((most_levels + 1, 2)),
+        level_rank=np.zeros(most_levels + 1, np.int64),
+    )
+    bag = Bag(
+        unit_draws=np.full((n_trees, sample.n_units), sample.n_draws == 0, np.int32),
+        draws=np.empty(n_table_rows, np.int32),
+        weights=np.empty(n_table_rows),
+        moved=np.empty(n_rows + 1, np.uint32),
+        waiting=np.empty((n_rows + 1, 4), np.int64),
+    )
+    most_leaves = n_trees * n_rows + 1
+    room = Trees(
+        roots=np.empty(n_trees, np.int64),
+        children=np.empty(2 * most_leaves, np.int32),
+        rules=np.empty(2 * most_leaves, np.int32),
+        thresholds=np.empty(2 * most_leaves),
+        leaves=np.empty((most_leaves, n_outputs)),
+        subsets=np.empty((most_leaves, (most_levels + 7) // 8), np.uint8),
+    )
+    gains = np.zeros(n_features)
+    n_nodes, n_leaves, n_subsets = grow_trees(table, sample, limits, bag, scratch, room, gains)
+    lengths = (n_trees, n_nodes, n_nodes, n_nodes, n_leaves, n_subsets)
+    trees = Trees(*(array[:length].copy() for array, length in zip(room, lengths, strict=True)))
+    if not out_of_bag:
+        return trees, gains, np.zeros(1), np.zeros(1)
+    return (
+        trees,
+        gains,
+        *_sum_leaves(trees, table.values, sample.rows, bag.unit_draws, sample.units),
+    )
+
+
+def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
+    """Return an empty array that starts on a cache line, so that no vector straddles two."""
+    room = np.empty(length + 16, dtype)
+    skip = -room.__array_interface__["data"][0] % 64 // dtype.itemsize
+    return room[skip : skip + length]
+
+
+def _sum_leaves(
+    trees: Trees,
+    cells: Cells,
+    rows: np.ndarray,
+    unit_draws: np.ndarray = _NO_DRAWS,
+    units: np.ndarray = _NO_UNITS,
+) -> tuple[np.ndarray, np.ndarray]:
+    sums, counts = np.zeros((len(rows), trees.leaves.shape[1])), np.zeros(len(rows), np.int64)
+    walk = np.empty(4 * len(rows) + 4, np.uint32)
+    starts = rows.astype(np.int64) * cells.row_stride
+    add_leaves(trees, cells, starts, unit_draws, units, walk, sums, counts)
+    return sums, counts
+
+
+def predict_trees(
+    trees: Trees, values: np.ndarray, rows: np.ndarray | None = None, n_jobs: int | None = 1
+) -> np.ndarray:
+    """Return the mean over the trees, (rows, outputs), for some or all rows of `values`."""
+    rows = np.arange(len(values)) if rows is None else rows
+    tasks = [(rows[at : at + _ROWS_PER_TASK],) for at in range(0, len(rows) or 1, _ROWS_PER_TASK)]
+    parts = run_tasks(_sum_leaves, tasks, n_jobs, shared=(trees, flatten(values)), local=True)
+    return np.concatenate([sums for sums, _ in parts]) / len(trees.roots)
+
+
+def split_features(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
+    """Return the tree and the feature of every cut."""
+    nodes = np.flatnonzero(trees.children)
+    return np.searchsorted(trees.roots, nodes, side="right") - 1, trees.rules[nodes] >> RULE_BITS

@@ -1,0 +1,157 @@
+"""Ranking a table once, for every tree, resample, fold and boosting round that uses it."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._compile import kernel, step
+from .._tasks import run_tasks
+from ._lanes import bits, raw
+
+_CELLS_PER_TASK = 1 << 17
+# Up to here a feature's ranks span few cache lines; beyond it a row's do.
+_MOST_ROWS_FEATURE_MAJOR = 2048
+
+
+class Cells(NamedTuple):
+    """A matrix in either memory order, so that one compiled form serves both."""
+
+    flat: np.ndarray
+    row_stride: int
+    feature_stride: int
+
+
+def flatten(matrix: np.ndarray) -> Cells:
+    by_feature = matrix.flags.f_contiguous and not matrix.flags.c_contiguous
+    flat = matrix.ravel(order="F" if by_feature else "C")
+    flat.flags.writeable = False
+    return Cells(flat, 1, len(matrix)) if by_feature else Cells(flat, matrix.shape[1], 1)
+
+
+@step
+def cell(cells: Cells, row: int, feature: int) -> Any:
+    return raw(cells.flat)[row * cells.row_stride + feature * cells.feature_stride]
+
+
+class RankedTable(NamedTuple):
+    """A table with each feature's dense ranks: 0 for a gap, then from the largest value down.
+
+    A *key* holds a rank in its high half and a row in its low half. Each feature lists the keys
+    of its cells in order, without those that hold its smallest value, so that the list of a
+    sparse count is short.
+    """
+
+    values: Cells  # float64; categories are codes from 0
+    n_levels: np.ndarray  # (features,) 0 for a number
+    n_gaps: np.ndarray  # (features,)
+    ranks: Cells
+    listed: np.ndarray  # flat keys
+    list_start: np.ndarray  # (features + 1,)
+
+
+def rank_table(values: np.ndarray, n_levels: np.ndarray, n_jobs: int | None = 1) -> RankedTable:
+    """Rank every column of `values`, which holds finite numbers and NaN."""
+    n_rows, n_features = values.shape
+    rank_type, key_type = (np.uint16, np.uint32) if n_rows < 2**16 else (np.uint32, np.uint64)
+    by_feature = n_rows <= _MOST_ROWS_FEATURE_MAJOR
+    ranks = np.empty(values.shape, rank_type, order="F" if by_feature else "C")
+    n_gaps = np.empty(n_features, np.int64)
+    list_start = np.zeros(n_features + 1, np.int64)
+    listed = np.empty(values.size, key_type)  # Pages that sparse tables never touch cost nothing.
+
+    width = max(1, _CELLS_PER_TASK // n_rows)
+    spans = [slice(at, min(at + width, n_features)) for at in range(0, n_features, width)]
+    tasks = [(values[:, span], ranks[:, span], n_gaps[span], key_type) for span in spans]
+    lists = run_tasks(_rank_columns, tasks, n_jobs, local=True)
+    for span, (keys, starts) in zip(spans, lists, strict=True):
+        offset = list_start[span.start]
+        listed[offset : offset + len(keys)] = keys
+        list_start[span.start : span.stop + 1] = offset + starts
+
+    n_levels, listed = n_levels.astype(np.int64), listed[: list_start[-1]]
+    return RankedTable(flatten(values), n_levels, n_gaps, flatten(ranks), listed, list_start)
+
+
+def _rank_columns(
+    values: np.ndarray, ranks: np.ndarray, n_gaps: np.ndarray, key_type: type
+) -> tuple[np.ndarray, np.ndarray]:
+    # Adding zero copies the block by feature and turns -0.0 into 0.0.
+    columns = np.add(values.T, 0.0, order="C")
+    order = np.empty(columns.size + 1, np.uint64)
+    starts = np.zeros(len(columns) + 1, np.int64)
+    row_mask = np.uint64(2 ** columns.shape[1].bit_length() - 1)
+    smallest = np.fmin.reduce(columns, axis=1)
+    _tag_with_rows(columns, columns.view(np.uint64), smallest, row_mask, order, starts)
+    for start, stop in pairwise(starts.tolist()):
+        order[start:stop].sort()  # Four times as fast as argsort.
+
+    keys: np.ndarray = np.empty(starts[-1], key_type)
+    block = np.empty(columns.shape, ranks.dtype)
+    column = 0
+    while (
+        column := _assign_ranks(columns, order, starts, row_mask, column, block, keys, n_gaps)
+    ) < len(columns):
+        # Two values differ only in the bits that the row number replaced.
+        rows = order[starts[column] : starts[column + 1]]
+        rows &= row_mask
+        rows[:] = rows[np.argsort(columns[column, rows])[::-1]]
+    ranks[:] = block.T
+    return keys, starts
+
+
+@kernel
+def _tag_with_rows(
+    columns: np.ndarray,
+    patterns: np.ndarray,
+    smallest: np.ndarray,
+    row_mask: np.uint64,
+    order: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    """List integers that sort as the values do, descending, with the row in their low bits."""
+    out, count = raw(order), 0
+    for column in range(len(columns)):
+        background = smallest[column]
+        for row in range(columns.shape[1]):
+            value, pattern = columns[column, row], patterns[column, row]
+            pattern ^= np.uint64(0 if value < 0 else 2**63 - 1)
+            pattern = pattern & ~row_mask if value == value else np.uint64(0)
+            out[count] = pattern | np.uint64(row)
+            count += value != background
+        starts[column + 1] = count
+
+
+@kernel
+def _assign_ranks(
+    columns: np.ndarray,
+    order: np.ndarray,
+    starts: np.ndarray,
+    row_mask: np.uint64,
+    first: int,
+    ranks: np.ndarray,
+    keys: np.ndarray,
+    n_gaps: np.ndarray,
+) -> int:
+    """Rank the columns from `first` on; stop at, and return, one whose order is not exact."""
+    shift = bits(raw(keys)) // 2
+    for column in range(first, len(columns)):
+        start, stop = starts[column], starts[column + 1]
+        rank, previous, gaps = 0, np.inf, 0
+        for at in range(start, stop):
+            row = raw(order)[at] & row_mask
+            value = columns[column, row]
+            if value > previous:
+                return column
+            rank += value < previous
+            gaps += value != value
+            previous = value if value == value else previous
+            raw(keys)[at] = (rank << shift) | np.int64(row)
+        n_gaps[column] = gaps
+        for row in range(ranks.shape[1]):
+            ranks[column, row] = rank + 1
+        for at in range(start, stop):
+            ranks[column, raw(order)[at] & row_mask] = raw(keys)[at] >> shift
+    return len(columns)

@@ -1,0 +1,103 @@
+"""Grown trees as flat arrays, and the walk from their roots to their leaves."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._compile import kernel
+from ._lanes import raw, where
+from ._ranks import Cells
+
+GAPS_RIGHT, IS_CATEGORY, RULE_BITS = 1, 2, 2
+
+
+class Trees(NamedTuple):
+    """Any number of trees. A value goes left if it is not above the node's threshold."""
+
+    roots: np.ndarray  # (trees,) int64
+    children: np.ndarray  # (nodes,) int32: the left child, which the right follows; 0 in a leaf
+    rules: np.ndarray  # (nodes,) int32: feature << RULE_BITS | flags; in a leaf, a row of `leaves`
+    thresholds: np.ndarray  # (nodes,) float64; for a category, a row of `subsets`
+    leaves: np.ndarray  # (leaves, outputs) float64
+    subsets: np.ndarray  # (subsets, bytes) uint8: a bit for each level that goes right
+
+
+def join_trees(parts: list[Trees]) -> Trees:
+    """Join batches of trees, emptying `parts` as it goes so that no tree is held twice."""
+    if len(parts) == 1:
+        return parts.pop()
+    lengths = np.array([[len(array) for array in part] for part in parts])
+    if lengths.sum(axis=0).max() >= 2**31:
+        raise ValueError("The forest would have over 2³¹ nodes; use fewer or smaller trees.")
+    whole = Trees(
+        *(
+            np.empty((length, *like.shape[1:]), like.dtype)
+            for length, like in zip(lengths.sum(axis=0), parts[0], strict=True)
+        )
+    )
+    for starts in np.cumsum(lengths, axis=0) - lengths:
+        part = parts.pop(0)
+        _, first_node, _, _, first_leaf, first_subset = starts.tolist()
+        is_leaf = part.children == 0
+        part.roots[:] += first_node
+        part.children[:] += np.int32(first_node) * ~is_leaf
+        part.rules[:] += np.int32(first_leaf) * is_leaf
+        if len(part.subsets):
+            part.thresholds[~is_leaf & (part.rules & IS_CATEGORY > 0)] += first_subset
+        for target, source, start in zip(whole, part, starts, strict=True):
+            target[start : start + len(source)] = source
+    return whole
+
+
+@kernel
+def add_leaves(
+    trees: Trees,
+    cells: Cells,
+    row_starts: np.ndarray,
+    unit_draws: np.ndarray,
+    units: np.ndarray,
+    walk: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Add to `sums` the leaf that each row reaches in each tree, and count those trees.
+
+    If `units` is not empty, a tree skips the rows whose unit it drew. All rows take one step
+    before any takes the next: the steps do not wait for each other, and none is a branch.
+    """
+    children, rules, thresholds = raw(trees.children), raw(trees.rules), raw(trees.thresholds)
+    n_rows, n_outputs, state = len(row_starts), sums.shape[1], raw(walk)
+    finished = 2 * n_rows + 2
+    for tree in range(len(trees.roots)):
+        root, n_active, n_finished = trees.roots[tree], 0, 0
+        for row in range(n_rows):
+            state[2 * n_active], state[2 * n_active + 1] = row, root
+            n_active += len(units) == 0 or unit_draws[tree, raw(units)[row]] == 0
+        if children[root] == 0:
+            done, n_finished, n_active = 0, n_active, 0
+        else:
+            done = finished
+        while n_active:
+            n_kept = 0
+            for at in range(n_active):
+                row, node = state[2 * at], state[2 * at + 1]
+                rule, threshold = rules[node], thresholds[node]
+                column = (rule >> RULE_BITS) * cells.feature_stride
+                value = raw(cells.flat)[raw(row_starts)[row] + column]
+                right = np.int64(value > threshold) | ((value != value) & rule)
+                if rule & IS_CATEGORY and value == value:
+                    byte = trees.subsets[np.int64(threshold), np.int64(value) >> 3]
+                    right = (byte >> (np.int64(value) & 7)) & 1
+                node = children[node] + right
+                goes_on = children[node] != 0
+                to = where(goes_on, 2 * n_kept, finished + 2 * (n_finished + at - n_kept))
+                state[to], state[to + 1] = row, node
+                n_kept += goes_on
+            n_active, n_finished = n_kept, n_finished + n_active - n_kept
+        for at in range(n_finished):
+            row, leaf = state[done + 2 * at], rules[state[done + 2 * at + 1]]
+            raw(counts)[row] += 1
+            for output in range(n_outputs):
+                raw(sums)[row * n_outputs + output] += raw(trees.leaves)[leaf * n_outputs + output]
