@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import threading
 import zlib
@@ -35,7 +36,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 @cache
 def _digest(folder: Path) -> str:
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    compiled = (text for text in sources if b"@step" in text or b"@intrinsic" in text)
+    compiled = (text for text in sources if re.search(rb"@(kernel|step|intrinsic)", text))
     return f"{zlib.crc32(b''.join(compiled)):08x}"
 
 

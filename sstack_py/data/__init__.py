@@ -1,9 +1,9 @@
 """The input rules, the aligned table and the staircase."""
 
 from ._applying import read_new_samples
-from ._errors import InputError, one_of, some, whole_number
+from ._errors import InputError, number_within, one_of, some, whole_number
 from ._joining import join_views, merge_tables, read_features
-from ._labelled import Labelled, positive_class, read_labelled, read_outcomes
+from ._labelled import Labelled, class_position, positive_class, read_labelled, read_outcomes
 from ._learning import Views
 from ._matching import near_misses, show_pairs
 from ._sources import SEPARATOR, as_text, feature_sources, text_index
@@ -20,12 +20,14 @@ __all__ = [
     "Views",
     "as_text",
     "by_falling_count",
+    "class_position",
     "decode",
     "feature_sources",
     "find_patterns",
     "join_views",
     "merge_tables",
     "near_misses",
+    "number_within",
     "one_of",
     "positive_class",
     "read_features",

@@ -26,6 +26,12 @@ def whole_number(value: Any, name: str, least: int = 1) -> int:
     return int(value)
 
 
+def number_within(value: Any, name: str, low: float, high: float) -> float:
+    if not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low} to {high}; got {value!r}.")
+    return float(value)
+
+
 def one_of(value: Any, name: str, allowed: tuple[Any, ...]) -> None:
     if not isinstance(value, str | None) or value not in allowed:
         raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {value!r}.")

@@ -110,12 +110,14 @@ def positive_class(classes: np.ndarray, y: np.ndarray, pos_label: Any) -> int:
     if pos_label is None:
         counts = np.bincount(y, minlength=len(classes))
         return len(counts) - 1 - int(np.argmin(counts[::-1]))
-    names = [as_text(label) for label in classes.tolist()]
-    if as_text(pos_label) in names:
-        return names.index(as_text(pos_label))
-    if pos_label in classes.tolist():
-        return classes.tolist().index(pos_label)
-    raise InputError(f"pos_label must be one of the classes, {some(names)}; got {pos_label!r}.")
+    return class_position(classes, pos_label, "pos_label")
+
+
+def class_position(classes: np.ndarray, label: Any, name: str) -> int:
+    for position, known in enumerate(classes.tolist()):
+        if known == label or as_text(known) == as_text(label):
+            return position
+    raise InputError(f"{name} must be one of the classes, {some(classes)}; got {label!r}.")
 
 
 def _match(

@@ -96,7 +96,7 @@ def feature_sources(X: Any) -> tuple[Shape, list[Source]]:
     """Return which shape `X` has, and its tables."""
     if hasattr(X, "mod") and hasattr(X, "obs"):  # MuData, without importing it.
         X = {name: view.to_df() for name, view in X.mod.items()}
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not sparse.issparse(X):
         if not X:
             raise InputError("X is an empty dict; give at least one view, as {name: table}.")
         names = [as_text(name) for name in X]

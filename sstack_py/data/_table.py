@@ -13,6 +13,8 @@ from ._cells import encode
 from ._errors import InputError
 from ._sources import Source
 
+MOST_LEVELS = 1024
+
 
 @dataclass(frozen=True, eq=False)
 class Schema:
@@ -34,6 +36,14 @@ class Schema:
         counts = np.zeros(len(self.columns), np.int64)
         counts[list(self.levels)] = [len(levels) for levels in self.levels.values()]
         return counts
+
+    def require_few_levels(self) -> None:
+        """Refuse a category whose levels would cost more than the rest of the fit."""
+        for column in np.flatnonzero(self.n_levels > MOST_LEVELS):
+            raise InputError(
+                f"Column {self.columns[column]!r} has {self.n_levels[column]} categories; the limit "
+                f"is {MOST_LEVELS}. Merge or drop them or, if it names patients, give it as groups."
+            )
 
     def columns_of(self, views: Sequence[int]) -> np.ndarray:
         listed = list(self.views.values())

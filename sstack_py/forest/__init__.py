@@ -1,8 +1,8 @@
 """The compiled random forest: arrays in, arrays out."""
 
-from ._forest import Forest, ForestSettings, grow_forest, predict_trees, split_features
+from ._forest import Forest, ForestSettings, grow_forest, sum_trees
 from ._ranks import RankedTable, rank_table
-from ._trees import Trees
+from ._trees import Trees, renumber_features, split_features
 
 __all__ = [
     "Forest",
@@ -10,7 +10,8 @@ __all__ = [
     "RankedTable",
     "Trees",
     "grow_forest",
-    "predict_trees",
     "rank_table",
+    "renumber_features",
     "split_features",
+    "sum_trees",
 ]

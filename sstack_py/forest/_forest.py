@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .._tasks import run_tasks
-from ._grow import Bag, Limits, Sample, grow_trees
+from ._grow import Bag, Sample, grow_trees
 from ._lanes import WIDTH
 from ._ranks import Cells, RankedTable, flatten
-from ._split import Scratch
-from ._trees import RULE_BITS, Trees, add_leaves, join_trees
+from ._split import Limits, Scratch
+from ._trees import Trees, add_leaves, join_trees
 
 # A task lasts some tens of milliseconds, so that Ctrl-C and progress bars get their turn.
 _CELLS_PER_TASK = 600_000
-_ROWS_PER_TASK = 2048
+_ROWS_PER_TASK, _WALKS_PER_TASK = 2048, 50_000
 # 32-bit sums resolve the lightest row to a part in a million or so; past that they get 64 bits.
 _WIDEST_WEIGHTS_IN_32_BITS = 32
 _NO_DRAWS, _NO_UNITS = np.empty((0, 0), np.int32), np.empty(0, np.int64)
@@ -29,7 +29,9 @@ class ForestSettings:
     max_features: int
     min_split: int = 2
     min_leaf: int = 1
+    min_leaf_share: float = 0.0
     max_depth: int | None = None
+    redraw: bool = True
     draw_share: float | None = 1.0  # None grows every tree on all the rows
     balanced: bool = False
 
@@ -62,7 +64,12 @@ def grow_forest(
     sample, scale = _sample(outcomes, rows, settings, weights, groups)
     max_features = min(settings.max_features, len(columns))
     limits = Limits(
-        max_features, settings.min_split, settings.min_leaf, settings.max_depth or 2**62
+        max_features,
+        settings.redraw,
+        settings.min_split,
+        settings.min_leaf,
+        settings.min_leaf_share,
+        settings.max_depth or 2**62,
     )
     used = sample.weights[rows]
     precise = used.max() > _WIDEST_WEIGHTS_IN_32_BITS * used.min()
@@ -177,8 +184,8 @@ def _grow_batch(
 
 
 def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
-    """Return an empty array that starts on a cache line, so that no vector straddles two."""
-    room = np.empty(length + 16, dtype)
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    room = np.zeros(length + 16, dtype)
     skip = -room.__array_interface__["data"][0] % 64 // dtype.itemsize
     return room[skip : skip + length]
 
@@ -197,17 +204,13 @@ def _sum_leaves(
     return sums, counts
 
 
-def predict_trees(
-    trees: Trees, values: np.ndarray, rows: np.ndarray | None = None, n_jobs: int | None = 1
+def sum_trees(
+    trees: Trees, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
 ) -> np.ndarray:
-    """Return the mean over the trees, (rows, outputs), for some or all rows of `values`."""
-    rows = np.arange(len(values)) if rows is None else rows
-    tasks = [(rows[at : at + _ROWS_PER_TASK],) for at in range(0, len(rows) or 1, _ROWS_PER_TASK)]
-    parts = run_tasks(_sum_leaves, tasks, n_jobs, shared=(trees, flatten(values)), local=True)
-    return np.concatenate([sums for sums, _ in parts]) / len(trees.roots)
-
-
-def split_features(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
-    """Return the tree and the feature of every cut."""
-    nodes = np.flatnonzero(trees.children)
-    return np.searchsorted(trees.roots, nodes, side="right") - 1, trees.rules[nodes] >> RULE_BITS
+    """Return the sum over the trees, (rows, outputs), for some rows of `values`."""
+    if len(rows) * len(trees.roots) <= _WALKS_PER_TASK:
+        return _sum_leaves(trees, flatten(values), rows)[0]
+    blocks = np.array_split(rows, 2 * math.ceil(len(rows) / _ROWS_PER_TASK / 2))
+    shared, tasks = (trees, flatten(values)), [(block,) for block in blocks]
+    parts = run_tasks(_sum_leaves, tasks, n_jobs, shared=shared, local=True)
+    return np.concatenate([sums for sums, _ in parts])

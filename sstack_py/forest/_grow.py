@@ -10,7 +10,7 @@ from .._compile import kernel, step
 from ._lanes import bits, raw, where
 from ._random import below
 from ._ranks import RankedTable, cell
-from ._split import Scratch, best_cut, channel_start, order_levels
+from ._split import Limits, Scratch, best_cut, channel_start, order_levels
 from ._trees import GAPS_RIGHT, IS_CATEGORY, RULE_BITS, Trees
 
 _OUT_OF_BAG = 2**31 - 1
@@ -27,13 +27,6 @@ class Sample(NamedTuple):
     n_channels: int  # how many outputs guide the cuts; one of two classes says it all
     weights: np.ndarray  # (table rows,)
     balanced: bool  # whether each tree gives its classes equal weight
-
-
-class Limits(NamedTuple):
-    max_features: int
-    min_split: int  # in draws
-    min_leaf: int  # in distinct rows
-    max_depth: int
 
 
 class Bag(NamedTuple):
@@ -62,7 +55,7 @@ def grow_trees(
         trees.roots[tree] = n_nodes
         waiting[0], waiting[1], waiting[3] = n_nodes, 0, 0
         waiting[2] = _draw_bag(sample, bag, scratch, tree)
-        n_nodes, top = n_nodes + 1, 4
+        n_nodes, top, min_weight = n_nodes + 1, 4, 0.0
         while top:
             top -= 4
             node, start, size = waiting[top], waiting[top + 1], waiting[top + 2]
@@ -70,7 +63,9 @@ def grow_trees(
             weight, draws, heaviest = _summarise(sample, bag, scratch, start, size, trees, n_leaves)
             gain, feature, flip, last_rank, channel = -1.0, 0, 0, 0, 0
             large = (draws >= limits.min_split or depth == 0) and size >= 2 * limits.min_leaf
-            if large and depth < limits.max_depth:
+            if depth == 0:
+                min_weight = limits.min_leaf_share * weight
+            if large and depth < limits.max_depth and weight >= 2 * min_weight:
                 total, unit, channel = _to_fixed_point(
                     sample, bag, scratch, start, size, weight, heaviest, trees, n_leaves
                 )
@@ -81,8 +76,8 @@ def grow_trees(
                         start,
                         size,
                         total,
-                        limits.max_features,
-                        limits.min_leaf,
+                        limits,
+                        min_weight / weight,
                         channel,
                     )
             if gain < 0:

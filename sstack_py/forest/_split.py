@@ -40,6 +40,15 @@ from ._random import below
 from ._ranks import RankedTable, cell
 
 
+class Limits(NamedTuple):
+    max_features: int
+    redraw: bool  # whether to draw more features while none can divide the node
+    min_split: int  # in draws
+    min_leaf: int  # in distinct rows
+    min_leaf_share: float  # of the tree's weight
+    max_depth: int
+
+
 class Scratch(NamedTuple):
     """The working memory of one task."""
 
@@ -64,20 +73,21 @@ def best_cut(
     start: int,
     size: int,
     total: int,
-    max_features: int,
-    min_leaf: int,
+    limits: Limits,
+    min_share: float,
     channel: int,
 ) -> tuple[float, int, int, int]:
     """Return the gain, feature, flip and last rank of the best cut; the gain is -1 without one.
 
-    Features are drawn `max_features` at a time until one of them can divide the node.
+    Each side must get `min_share` of the node's `total` weight.
     """
     candidates, keys = raw(scratch.lane_candidate), raw(scratch.keys)
     best_gain, best_key = filled(raw(scratch.squares), -1), filled(keys, 0)
     best_candidate = filled(candidates, 0)
-    gain, lane, drawn = -1.0, 0, 0
-    while gain < 0 and drawn < len(scratch.features):
-        stop = min(drawn + max_features, len(scratch.features))
+    gain, lane, drawn, min_leaf = -1.0, 0, 0, limits.min_leaf
+    floor = min_share * (1 - min_share) * total * total
+    while gain < 0 and drawn < (len(scratch.features) if limits.redraw else 1):
+        stop = min(drawn + limits.max_features, len(scratch.features))
         to_sort, to_filter = _draw_candidates(table, scratch, drawn, stop, size)
         drawn = stop
         while to_sort > 0 or to_filter > 0:
@@ -86,7 +96,7 @@ def best_cut(
                 to_sort, length = to_sort - WIDTH, size
             else:
                 to_filter, length = _fill_by_filtering(table, scratch, start, size, to_filter)
-            gains, cuts = _scan(scratch, min_leaf - 1, min(length, size - min_leaf), total)
+            gains, cuts = _scan(scratch, min_leaf - 1, min(length, size - min_leaf), total, floor)
             # Ties go to the candidate drawn first, so that no feature is favoured.
             earlier = best_candidate > load(candidates, 0)
             better = (gains > best_gain) | ((gains == best_gain) & earlier)
@@ -227,7 +237,7 @@ def _fill_by_filtering(
 
 
 @step
-def _scan(scratch: Scratch, first: int, stop: int, total: int) -> tuple[Lanes, Lanes]:
+def _scan(scratch: Scratch, first: int, stop: int, total: int, floor: float) -> tuple[Lanes, Lanes]:
     """Return each lane's best gain, and the key before that cut, among slots `first` to `stop`."""
     keys, squares, pairs = raw(scratch.keys), raw(scratch.squares), raw(scratch.pairs)
     for plane in range(1, len(scratch.pairs)):
@@ -239,14 +249,15 @@ def _scan(scratch: Scratch, first: int, stop: int, total: int) -> tuple[Lanes, L
             if plane > 1:
                 sum_of_squares = sum_of_squares + load(squares, slot)
             store(squares, slot, sum_of_squares)
-    if len(scratch.pairs) > 1:
-        return _scan_first_plane(scratch, first, stop, total, np.bool_(True))
-    return _scan_first_plane(scratch, first, stop, total, np.bool_(False))
+    # Two calls give two loops, and the common one has no work that it does not need.
+    if len(scratch.pairs) > 1 or floor > 0:
+        return _scan_first_plane(scratch, first, stop, total, floor, np.bool_(True))
+    return _scan_first_plane(scratch, first, stop, total, floor, np.bool_(False))
 
 
 @step
 def _scan_first_plane(
-    scratch: Scratch, first: int, stop: int, total: int, add_squares: bool
+    scratch: Scratch, first: int, stop: int, total: int, floor: float, general: bool
 ) -> tuple[Lanes, Lanes]:
     keys, squares, pairs = raw(scratch.keys), raw(scratch.squares), raw(scratch.pairs)
     best_gain, best_key = filled(squares, -1), filled(keys, 0)
@@ -259,9 +270,10 @@ def _scan_first_plane(
         more = gather_pairs(pairs, 0, keys, slot)
         weight, outcome = weight + more[0], outcome + more[1]
         gain = to_float(outcome) * to_float(outcome)
-        if add_squares:
-            gain = gain + load(squares, slot)
-        gain = gain / (to_float(weight) * to_float(filled(pairs, total) - weight))
+        balance = to_float(weight) * to_float(filled(pairs, total) - weight)
+        if general:
+            gain = nan_where(filled(squares, floor) > balance, gain + load(squares, slot))
+        gain = gain / balance
         following = load(keys, slot + 1) >> shift
         gain, rank = nan_where(rank == following, gain), following
         better = gain > best_gain

@@ -51,6 +51,21 @@ def join_trees(parts: list[Trees]) -> Trees:
     return whole
 
 
+def split_features(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
+    """Return the tree and the feature of every cut."""
+    nodes = np.flatnonzero(trees.children)
+    return np.searchsorted(trees.roots, nodes, side="right") - 1, trees.rules[nodes] >> RULE_BITS
+
+
+def renumber_features(trees: Trees, columns: np.ndarray) -> Trees:
+    """Return the trees for a table that has only `columns`, in that order."""
+    place = np.zeros(columns.max() + 1, np.int32)
+    place[columns] = np.arange(len(columns))
+    rules, cuts = trees.rules.copy(), trees.children > 0
+    rules[cuts] = place[rules[cuts] >> RULE_BITS] << RULE_BITS | rules[cuts] % (1 << RULE_BITS)
+    return trees._replace(rules=rules)
+
+
 @kernel
 def add_leaves(
     trees: Trees,

@@ -1,0 +1,61 @@
+"""Example data that needs no download: real cohorts from scikit-learn, with blocks withheld."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+
+from ._tasks import Seed, generator
+from .data import InputError
+
+Views = dict[str, pd.DataFrame]
+
+
+def load_diabetes(complete: bool = False) -> tuple[Views, pd.Series]:
+    """Return views of 442 diabetes patients, and the disease's progression after a year.
+
+    The views are `clinic` (age, sex, blood pressure), `bmi` and `serum` (six blood measurements).
+    Unless `complete`, BMI is kept for 354 patients and serum for 221 of those. The data are from
+    Efron, Hastie, Johnstone and Tibshirani (2004), who measured everything for everyone.
+    """
+    X, y = datasets.load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    X.index = y.index = pd.Index([f"P{number:03}" for number in X.index], name="patient")
+    views = {"clinic": X[["age", "sex", "bp"]], "bmi": X[["bmi"]], "serum": X.loc[:, "s1":]}
+    return views if complete else make_staircase(views, [1, 0.8, 0.5], 0), y.rename("progression")
+
+
+def load_breast_cancer(complete: bool = False) -> tuple[Views, pd.Series]:
+    """Return views of 569 breast biopsies, and whether each is `benign` or `malignant`.
+
+    The views are the `mean`, the standard `error` and the `worst` value of ten measurements of
+    cell nuclei. Unless `complete`, the last two are kept for 70% and 40% of the biopsies. The
+    data are from Street, Wolberg and Mangasarian (1993).
+    """
+    X, y = datasets.load_breast_cancer(return_X_y=True, as_frame=True)
+    X.index = y.index = pd.Index([f"B{number:03}" for number in X.index], name="biopsy")
+    views = {name: X.filter(like=name) for name in ("mean", "error", "worst")}
+    diagnosis = y.map({0: "malignant", 1: "benign"}).rename("diagnosis")
+    return views if complete else make_staircase(views, [1, 0.7, 0.4], 0), diagnosis
+
+
+def make_staircase(
+    views: Mapping[str, pd.DataFrame],
+    shares: Sequence[float] | None = None,
+    random_state: Seed = None,
+) -> Views:
+    """Withhold samples from complete views, so that each view's samples include the next one's.
+
+    Each view keeps its share of the samples; by default view k of n keeps (n − k + 1)/n.
+    """
+    shares = [1 - k / len(views) for k in range(len(views))] if shares is None else shares
+    if len(shares) != len(views) or not all(0 < share <= 1 for share in shares):
+        raise InputError(f"shares must be {len(views)} numbers above 0 and up to 1; got {shares}.")
+    ids = next(iter(views.values())).index
+    order = generator(random_state).permutation(len(ids))
+    return {
+        name: view.loc[ids[np.sort(order[: round(share * len(ids))])]]
+        for (name, view), share in zip(views.items(), shares, strict=True)
+    }

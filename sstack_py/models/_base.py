@@ -1,0 +1,195 @@
+"""What every estimator shares: the input rules on the way in, and members on the way out."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score, r2_score
+
+from .._tasks import one_blas_thread
+from ..data import Labelled, Schema, Table, Views, read_labelled, read_new_samples, read_outcomes
+from ._members import FittedMember, availability
+from ._probe import Probe
+
+_PREDICTIONS_PER_BATCH = 1 << 23
+
+
+class MemberModel(BaseEstimator):
+    """A model that combines the predictions of its members."""
+
+    # Under metadata routing, groups given to cross-validation must reach the inner splits too.
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": True}
+    _finds_views: ClassVar[bool] = True
+
+    views: Views
+    groups: Any
+    n_jobs: int | None
+    members_: list[FittedMember]
+    schema_: Schema
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep the constructor's arguments as they are, as scikit-learn requires."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+    def _combine(self, predictions: np.ndarray, available: np.ndarray) -> np.ndarray:
+        """Turn (members, samples, outputs), 0 where not `available`, into (samples, outputs)."""
+        raise NotImplementedError
+
+    def _read(self, X: Any, y: Any, groups: Any, sample_weight: Any = None) -> Labelled:
+        """Apply the input rules, and forget any earlier fit."""
+        data = read_labelled(
+            X,
+            y,
+            classify=is_classifier(self),
+            groups=groups,
+            sample_weight=sample_weight,
+            views=self.views,
+            groups_column=self.groups,
+            find_views=self._finds_views,
+        )
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self.schema_ = data.table.schema
+        self.n_samples_ = len(data.y)
+        self.n_without_outcome_ = data.n_without_outcome
+        self.n_without_view_ = data.n_without_view
+        if data.classes is not None:
+            self.classes_ = data.classes
+        return data
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "members_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema_.received)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self.schema_.named:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(self.schema_.received, dtype=object)
+
+    @property
+    def views_(self) -> dict[str, list[str]]:
+        """Each view's features."""
+        features = self.schema_.features
+        return {view: [features[at] for at in part] for view, part in self.schema_.views.items()}
+
+    def _require_fit(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+
+    def _read_new(self, X: Any) -> tuple[Table, bool]:
+        self._require_fit()
+        return read_new_samples(X, self.schema_, type(self).__name__)
+
+    def _available(self, table: Table) -> np.ndarray:
+        return availability(self.members_, table.present)
+
+    @property
+    def _n_outputs(self) -> int:
+        return len(vars(self).get("classes_", [None]))
+
+    def _member_outputs(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        available = self._available(table)
+        predictions = np.zeros((len(self.members_), len(available), self._n_outputs))
+        for outputs, member, can in zip(predictions, self.members_, available.T, strict=True):
+            if len(rows := np.flatnonzero(can)):
+                outputs[rows] = member.predictor.predict(table.values, rows, self.n_jobs)
+        return predictions, available
+
+    def _outputs(self, table: Table) -> np.ndarray:
+        n, size = len(table.values), _PREDICTIONS_PER_BATCH // len(self.members_) // self._n_outputs
+        batches = (table.take(np.arange(at, min(at + size, n))) for at in range(0, n, size))
+        with one_blas_thread():
+            return np.concatenate([self._combine(*self._member_outputs(b)) for b in batches])
+
+    def predict_members(self, X: Any) -> pd.DataFrame:
+        """Return each member's predictions, with NaN where a sample lacks its views.
+
+        For a classifier the columns are (member, class) and hold the member's scores.
+        """
+        table, _ = self._read_new(X)
+        predictions, available = self._member_outputs(table)
+        predictions[~available.T] = np.nan
+        columns = pd.Index([member.name for member in self.members_])
+        if is_classifier(self):
+            columns = pd.MultiIndex.from_product(
+                [columns, self.classes_], names=["member", "class"]
+            )
+        return pd.DataFrame(np.hstack(list(predictions)), table.samples, columns)
+
+    def probe(self, X: Any) -> Probe:
+        """Return a `Probe`, which predicts `X` again and again with some columns shuffled."""
+        table, _ = self._read_new(X)
+        return Probe(table, self.members_, *self._member_outputs(table), self._combine)
+
+    def _sample_report(self) -> str:
+        return (
+            f"{self.n_samples_} training samples; {self.n_without_outcome_} left out for lack of "
+            f"an outcome, and {self.n_without_view_} outcome(s) without any view ignored."
+        )
+
+    def _score(self, metric: Any, X: Any, y: Any, sample_weight: Any) -> float:
+        actual = read_outcomes(X, y, classify=is_classifier(self))
+        known = ~pd.isna(actual)
+        if sample_weight is not None:
+            weights = read_outcomes(X, sample_weight, classify=False, name="sample_weight")
+            sample_weight = weights[known]
+        predicted = np.asarray(self.predict(X))[known]
+        return float(
+            metric(actual[known].tolist(), predicted.tolist(), sample_weight=sample_weight)
+        )
+
+
+class Regressor(RegressorMixin, MemberModel):
+    def predict(self, X: Any) -> Any:
+        """Predict: an array for one table, and otherwise a Series indexed by sample id."""
+        table, with_ids = self._read_new(X)
+        predicted = self._outputs(table)[:, 0]
+        return pd.Series(predicted, table.samples, name="prediction") if with_ids else predicted
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R², with `y` matched to the samples as in `fit`."""
+        return self._score(r2_score, X, y, sample_weight)
+
+
+class Classifier(ClassifierMixin, MemberModel):
+    def predict_proba(self, X: Any) -> Any:
+        """Return (samples, classes): an array for one table, and otherwise a DataFrame."""
+        table, with_ids = self._read_new(X)
+        return self._as_probabilities(self._outputs(table), table, with_ids)
+
+    def predict(self, X: Any) -> Any:
+        """Return the likeliest class: an array for one table, and otherwise a Series."""
+        return self._as_labels(self.predict_proba(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy, with `y` matched to the samples as in `fit`."""
+        return self._score(accuracy_score, X, y, sample_weight)
+
+    def _as_probabilities(self, outputs: np.ndarray, table: Table, with_ids: bool) -> Any:
+        return pd.DataFrame(outputs, table.samples, self.classes_) if with_ids else outputs
+
+    def _as_labels(self, probabilities: Any) -> Any:
+        labels = self.classes_[np.asarray(probabilities).argmax(axis=1)]
+        if isinstance(probabilities, pd.DataFrame):
+            return pd.Series(labels, probabilities.index, name="prediction")
+        return labels
+
+
+class Summary(str):
+    """Text that shows as itself at a prompt."""
+
+    def __repr__(self) -> str:
+        return str(self)

@@ -1,0 +1,17 @@
+"""The stacking methods."""
+
+from ._bootstrap import BootstrapStackRegressor
+from ._layouts import choose_members
+from ._resampling import Plan, draw_resamples, require_overlap, run_plans
+from ._weights import resample_weights, weighted_sum
+
+__all__ = [
+    "BootstrapStackRegressor",
+    "Plan",
+    "choose_members",
+    "draw_resamples",
+    "require_overlap",
+    "resample_weights",
+    "run_plans",
+    "weighted_sum",
+]

@@ -1,0 +1,197 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sstack_py as ss
+from sstack_py.forest import rank_table
+
+STUMP = {"n_estimators": 1, "max_features": None, "bootstrap": False, "max_depth": 1}
+
+
+def gain(outcomes, weights, right):
+    """The squared error that a division removes, in exact arithmetic."""
+    if right.all() or not right.any():
+        return 0
+    w = np.array([Fraction(weight) for weight in weights])
+    total = 0
+    for column in outcomes.T:
+        s = w * np.array([Fraction(value) for value in column])
+        total += sum(s[side].sum() ** 2 / w[side].sum() for side in (right, ~right))
+        total -= s.sum() ** 2 / w.sum()
+    return total
+
+
+def every_division(X, min_leaf=1):
+    for column in X.T:
+        gaps = np.isnan(column)
+        for value in [-np.inf, *np.unique(column[~gaps])]:
+            for right in (column > value, (column > value) | gaps):
+                if min_leaf <= right.sum() <= len(X) - min_leaf:
+                    yield right
+
+
+def first_division(forest, X):
+    trees = forest.members_[0].predictor.trees
+    numbered = trees._replace(leaves=np.arange(len(trees.leaves), dtype=float)[:, None])
+    values = forest._read_new(X)[0].values
+    return type(forest.members_[0].predictor)(numbered).predict(values, np.arange(len(X)))[:, 0] > 0
+
+
+@st.composite
+def tables(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    n, p = draw(st.integers(2, 45)), draw(st.integers(1, 10))
+    X = draw(st.sampled_from([rng.normal(size=(n, p)), rng.poisson(0.3, (n, p)) * 1.0]))
+    X[rng.random((n, p)) < draw(st.sampled_from([0, 0.2]))] = np.nan
+    weights = 10 ** rng.uniform(0, draw(st.sampled_from([0, 1, 9])), n)
+    return rng, np.column_stack([X, np.ones(n)]), weights, draw(st.integers(1, 3))
+
+
+@given(tables(), st.sampled_from([1, 1e-120, 1e120]), st.sampled_from([0, 1e12]), st.booleans())
+def test_regression_cut_is_the_best(table, scale, offset, outlier):
+    rng, X, weights, min_leaf = table
+    y = rng.normal(size=len(X))
+    y[0] *= 1e9 if outlier else 1
+    y = (y + offset) * scale
+    forest = ss.ForestRegressor(**STUMP, min_samples_leaf=min_leaf).fit(X, y, sample_weight=weights)
+    best = max((gain(y[:, None], weights, cut) for cut in every_division(X, min_leaf)), default=0)
+    assert gain(y[:, None], weights, first_division(forest, X)) >= best * Fraction(1 - 2e-6)
+
+
+@given(tables(), st.integers(2, 6))
+def test_gini_cut_is_the_best(table, n_classes):
+    rng, X, weights, min_leaf = table
+    y = np.r_[0, 1, rng.integers(n_classes, size=len(X) - 2)]
+    forest = ss.ForestClassifier(**STUMP, min_samples_leaf=min_leaf).fit(
+        X, y, sample_weight=weights
+    )
+    one_hot = np.eye(n_classes)[y]
+    best = max((gain(one_hot, weights, cut) for cut in every_division(X, min_leaf)), default=0)
+    assert gain(one_hot, weights, first_division(forest, X)) >= best * Fraction(1 - 2e-6)
+
+
+@given(st.integers(0, 2**32))
+def test_category_cut_is_the_best_subset(seed):
+    rng = np.random.default_rng(seed)
+    codes, y, ones = rng.integers(-1, 5, 40), rng.normal(size=(40, 1)), np.ones(40)
+    X = pd.DataFrame({"site": pd.Categorical.from_codes(codes, list("abcde")), "one": ones})
+    subsets = (part for size in (1, 2, 3) for part in combinations(range(-1, 5), size))
+    best = max(gain(y, ones, np.isin(codes, part)) for part in subsets)
+    forest = ss.ForestRegressor(**STUMP).fit(X, y[:, 0])
+    assert gain(y, ones, first_division(forest, X)) >= best * Fraction(1 - 2e-6)
+
+
+@pytest.mark.parametrize("n", [700, 3000, 70_000])
+def test_long_tree_equals_scikit_learns(n):
+    from sklearn.tree import DecisionTreeRegressor
+
+    rng = np.random.default_rng(n)
+    X = np.column_stack([rng.permutation(n), rng.permutation(n), rng.poisson(0.2, n)]) * 1.0
+    y = np.sin(9 * X[:, 0] / n) * X[:, 1] / n + X[:, 2] + rng.normal(scale=0.1, size=n)
+    ours = ss.ForestRegressor(**STUMP | {"max_depth": 14}, min_samples_split=20).fit(X, y)
+    theirs = DecisionTreeRegressor(max_depth=14, min_samples_split=20).fit(X, y)
+    assert np.isclose(ours.predict(X), theirs.predict(X)).mean() > 0.97
+
+
+@given(st.lists(st.floats(allow_infinity=False) | st.sampled_from([1.0, 1 + 2e-16]), min_size=1))
+def test_ranks_order_any_floats(cells):
+    column = np.array(cells)
+    ranks = rank_table(column[:, None], np.zeros(1)).ranks.flat
+    expected = pd.Series(column).rank(method="dense", ascending=False).fillna(0)
+    np.testing.assert_array_equal(ranks, expected)
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 3), (1, np.nextafter(1, 2)), (-1e308, 1.7e308)])
+def test_threshold_is_midway_and_ties_go_left(low, high):
+    forest = ss.ForestRegressor(**STUMP).fit([[low], [high]], [0, 1])
+    middle = min(low / 2 + high / 2, np.nextafter(high, low))
+    assert forest.predict([[low], [middle], [np.nextafter(middle, high)]]).tolist() == [0, 0, 1]
+
+
+def test_gaps_go_where_they_belong_and_unseen_levels_follow():
+    X = pd.DataFrame({"site": ["a", "b", None, "c"] * 10, "one": 1.0})
+    forest = ss.ForestRegressor(20, random_state=0).fit(X, [0, 5, 5, 0] * 10)
+    new = pd.DataFrame({"site": ["c", None, "new", "b"], "one": 1.0})
+    assert forest.predict(new).tolist() == [0, 5, 5, 5]
+
+
+def test_many_levels_do_not_leak_into_out_of_bag():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"batch": pd.Categorical(rng.integers(150, size=300))})
+    assert ss.ForestRegressor(100, random_state=0).fit(X, rng.normal(size=300)).oob_score_ < 0
+
+
+def test_heavy_rows_are_out_of_bag_as_often_and_weightless_rows_teach_nothing():
+    X, y = np.arange(40.0)[:, None], np.r_[100, np.zeros(39)]
+    forest = ss.ForestRegressor(50, random_state=0)
+    assert forest.fit(X, y, sample_weight=np.r_[1e6, np.ones(39)]).oob_prediction_[0] == 0
+    assert not forest.fit(X, y, sample_weight=np.r_[0, np.ones(39)]).predict(X).any()
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", "balanced_subsample", {"a": 1, "b": 9}])
+def test_class_weights_even_out_the_classes(class_weight):
+    forest = ss.ForestClassifier(200, class_weight=class_weight, random_state=0)
+    forest.fit(np.ones((100, 1)), ["a"] * 90 + ["b"] * 10)
+    np.testing.assert_allclose(forest.predict_proba([[1]]), 0.5, atol=0.04)
+
+
+def test_importance_finds_the_signal_and_shares_it_among_copies():
+    rng = np.random.default_rng(0)
+    signal = rng.poisson(1, 200)
+    X = np.column_stack([signal] * 3 + [rng.normal(size=200)])
+    found = ss.ForestClassifier(600, max_features=None, random_state=0).fit(X, signal > 0)
+    np.testing.assert_allclose(found.feature_importances_, [1 / 3] * 3 + [0], atol=0.06)
+
+
+def test_same_seed_for_any_n_jobs_and_in_two_threads(study):
+    def fit(n_jobs):
+        forest = ss.ForestRegressor(900, random_state=1, n_jobs=n_jobs).fit(*study)
+        return np.r_[forest.predict(study[0]), forest.oob_prediction_, forest.feature_importances_]
+
+    with ThreadPoolExecutor(2) as pool:
+        for other in pool.map(fit, [2, 3, None]):
+            np.testing.assert_array_equal(other, fit(1))
+
+
+def run_python(code, **variables):
+    command = [sys.executable, "-W", "ignore", "-c", code]
+    return subprocess.run(command, env=os.environ | variables, check=True, timeout=300)
+
+
+FIT = "import numpy as np, sstack_py as ss\nX = np.random.rand(300, 9)\n"
+FIT += "def fit(): assert ss.ForestRegressor(400).fit(X, X[:, 0]).oob_score_ > 0.5\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_fit_after_fork():
+    fork = "import os\nfit()\nif not os.fork():\n fit(); os._exit(0)\nassert os.wait()[1] == 0"
+    assert run_python(FIT + fork).returncode == 0
+
+
+def test_runs_where_nothing_can_be_cached():
+    # Permissions do not bind root, so the directories are refused where numba makes them.
+    refuse = "import os\ndef refuse(*a, **k): raise PermissionError\nos.makedirs = refuse\n"
+    check = (
+        "fit()\nfrom sstack_py.forest._grow import grow_trees as g\nassert not g.stats.cache_path"
+    )
+    assert run_python(refuse + FIT + check).returncode == 0
+
+
+def test_wide_table_needs_memory_of_its_own_order():
+    import tracemalloc
+
+    X = np.random.default_rng(0).random((2000, 5000))
+    tracemalloc.start()
+    ss.ForestClassifier(4).fit(X, X[:, 0] > 0.5)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * X.nbytes
