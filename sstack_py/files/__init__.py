@@ -1,0 +1,5 @@
+"""Users' files."""
+
+from ._reading import read_table, read_views
+
+__all__ = ["read_table", "read_views"]
