@@ -1,25 +1,42 @@
 """Prediction when whole blocks of features are missing."""
 
 from . import datasets
+from .boosting import BoostSHClassifier, IRBoostSHClassifier
 from .cran import BSHorizontalStack, BSLStack, BSstack, BSstack_predict, BSVerticalStack
 from .data import InputError, Staircase, join_views, merge_tables
+from .evaluation import compare, importance
+from .files import read_table, read_views
 from .models import ForestClassifier, ForestRegressor
-from .stacking import BootstrapStackRegressor
+from .stacking import (
+    AutoStackClassifier,
+    AutoStackRegressor,
+    BootstrapStackRegressor,
+    MultiViewStackClassifier,
+)
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AutoStackClassifier",
+    "AutoStackRegressor",
     "BSHorizontalStack",
     "BSLStack",
     "BSVerticalStack",
     "BSstack",
     "BSstack_predict",
+    "BoostSHClassifier",
     "BootstrapStackRegressor",
     "ForestClassifier",
     "ForestRegressor",
+    "IRBoostSHClassifier",
     "InputError",
+    "MultiViewStackClassifier",
     "Staircase",
+    "compare",
     "datasets",
+    "importance",
     "join_views",
     "merge_tables",
+    "read_table",
+    "read_views",
 ]

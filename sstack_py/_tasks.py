@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -53,12 +53,16 @@ def run_tasks(
     false. Work that lasts shows a bar named `label`: always if `verbose`, never if it is false,
     and by default on a terminal.
     """
-    results = _results(function, tasks, n_jobs, shared, local)
+    return progress(_results(function, tasks, n_jobs, shared, local), len(tasks), label, verbose)
+
+
+def progress(
+    steps: Iterable[Result], total: int, label: str | None, verbose: bool | None
+) -> Iterator[Result]:
     if label is None or verbose is False:
-        return results
-    disable = False if verbose else None
-    delay = _SECONDS_BEFORE_PROGRESS
-    return iter(tqdm(results, label, len(tasks), leave=False, delay=delay, disable=disable))
+        return iter(steps)
+    disable, delay = False if verbose else None, _SECONDS_BEFORE_PROGRESS
+    return iter(tqdm(steps, label, total, leave=False, delay=delay, disable=disable))
 
 
 def _results(
@@ -154,11 +158,20 @@ def _cores() -> int:
     return int(joblib.cpu_count())
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_openmp_thread() -> Any:
+    """Keep scikit-learn from starting threads within this one."""
+    return _thread_pools().select(user_api="openmp").limit(limits=1)
+
+
 class _BlasLimit:
     """Counts the fits in progress, so that the last to end restores the caller's setting."""
 
     def __init__(self) -> None:
-        self._controller: ThreadpoolController | None = None
         self.reset()
 
     def reset(self) -> None:
@@ -168,8 +181,7 @@ class _BlasLimit:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if self._users == 0:
-                self._controller = self._controller or ThreadpoolController()
-                self._limit = self._controller.limit(limits=1, user_api="blas")
+                self._limit = _thread_pools().select(user_api="blas").limit(limits=1)
             self._users += 1
         try:
             yield

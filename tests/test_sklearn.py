@@ -15,6 +15,11 @@ ESTIMATORS = [
     ss.ForestClassifier(10),
     ss.BootstrapStackRegressor(n_estimators=5, resamples=3),
     ss.BootstrapStackRegressor("L", n_estimators=5, resamples=3),
+    ss.AutoStackRegressor(n_estimators=10),
+    ss.AutoStackClassifier(n_estimators=10),
+    ss.IRBoostSHClassifier(3, n_trees=10),
+    ss.BoostSHClassifier(3, n_trees=10),
+    ss.MultiViewStackClassifier(cv=2),
 ]
 
 

@@ -3,7 +3,15 @@
 from ._applying import read_new_samples
 from ._errors import InputError, number_within, one_of, some, whole_number
 from ._joining import join_views, merge_tables, read_features
-from ._labelled import Labelled, class_position, positive_class, read_labelled, read_outcomes
+from ._labelled import (
+    Labelled,
+    class_codes,
+    class_position,
+    holds_classes,
+    positive_class,
+    read_labelled,
+    read_outcomes,
+)
 from ._learning import Views
 from ._matching import near_misses, show_pairs
 from ._sources import SEPARATOR, as_text, feature_sources, text_index
@@ -20,10 +28,12 @@ __all__ = [
     "Views",
     "as_text",
     "by_falling_count",
+    "class_codes",
     "class_position",
     "decode",
     "feature_sources",
     "find_patterns",
+    "holds_classes",
     "join_views",
     "merge_tables",
     "near_misses",

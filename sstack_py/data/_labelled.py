@@ -16,6 +16,8 @@ from ._matching import match_samples, require_overlap
 from ._sources import Shape, Source, as_text, feature_sources, vector_source
 from ._table import Table
 
+_MOST_NUMBERED_CLASSES = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
@@ -55,7 +57,7 @@ def read_labelled(
     places = dict(zip(vectors, rows[len(sources) :], strict=True))
     if groups_column is not None and not isinstance(groups_column, str | int):
         raise InputError(
-            f"The constructor's groups must name a column of X; got {type(groups_column).__name__}. "
+            f"groups in the constructor must name a column; got {type(groups_column).__name__}. "
             "Give the groups themselves to fit(X, y, groups=...)."
         )
     skipped = None if groups_column is None else as_text(groups_column)
@@ -105,12 +107,28 @@ def read_outcomes(X: Any, y: Any, *, classify: bool, name: str = "y") -> np.ndar
     return _align(outcomes, rows[-1], len(samples))
 
 
+def holds_classes(y: Any) -> bool:
+    """Return whether an outcome reads as classes: text, categories, or few whole numbers."""
+    vector = vector_source(y, "y")
+    if isinstance(vector.frame.dtypes.iloc[0], pd.CategoricalDtype):
+        return True
+    values = distinct_cells(vector, 0)[1]
+    if len(values) > _MOST_NUMBERED_CLASSES:
+        return bool(pd.to_numeric(pd.Series(values), errors="coerce").isna().mean() > 0.5)
+    return all(isinstance(value, str) or float(value).is_integer() for value in values)
+
+
 def positive_class(classes: np.ndarray, y: np.ndarray, pos_label: Any) -> int:
     """Return the position of the class that is scored: `pos_label`, or else the rarer."""
     if pos_label is None:
         counts = np.bincount(y, minlength=len(classes))
         return len(counts) - 1 - int(np.argmin(counts[::-1]))
     return class_position(classes, pos_label, "pos_label")
+
+
+def class_codes(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    codes, distinct = pd.factorize(labels)
+    return np.array([class_position(classes, label, "Each label") for label in distinct])[codes]
 
 
 def class_position(classes: np.ndarray, label: Any, name: str) -> int:

@@ -41,8 +41,8 @@ class Schema:
         """Refuse a category whose levels would cost more than the rest of the fit."""
         for column in np.flatnonzero(self.n_levels > MOST_LEVELS):
             raise InputError(
-                f"Column {self.columns[column]!r} has {self.n_levels[column]} categories; the limit "
-                f"is {MOST_LEVELS}. Merge or drop them or, if it names patients, give it as groups."
+                f"Column {self.columns[column]!r} has {self.n_levels[column]} categories; the "
+                f"limit is {MOST_LEVELS}. Merge or drop them or, for patients, give it as groups."
             )
 
     def columns_of(self, views: Sequence[int]) -> np.ndarray:
@@ -69,6 +69,13 @@ class Table:
     present: np.ndarray  # (samples, views)
     samples: pd.Index
     schema: Schema
+
+    @classmethod
+    def of_numbers(cls, values: np.ndarray) -> Table:
+        """Return checked numbers as a table of one view."""
+        (n, width), names = values.shape, [str(column) for column in range(values.shape[1])]
+        schema = Schema(names, names, {"X": np.arange(width)}, {}, names, False)
+        return cls(values, np.ones((n, 1), bool), pd.RangeIndex(n), schema)
 
     def take(self, rows: np.ndarray) -> Table:
         if np.array_equal(rows, np.arange(len(self.values))):

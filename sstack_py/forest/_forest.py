@@ -11,7 +11,7 @@ import numpy as np
 from .._tasks import run_tasks
 from ._grow import Bag, Sample, grow_trees
 from ._lanes import WIDTH
-from ._ranks import Cells, RankedTable, flatten
+from ._ranks import RankedTable, flatten
 from ._split import Limits, Scratch
 from ._trees import Trees, add_leaves, join_trees
 
@@ -20,7 +20,7 @@ _CELLS_PER_TASK = 600_000
 _ROWS_PER_TASK, _WALKS_PER_TASK = 2048, 50_000
 # 32-bit sums resolve the lightest row to a part in a million or so; past that they get 64 bits.
 _WIDEST_WEIGHTS_IN_32_BITS = 32
-_NO_DRAWS, _NO_UNITS = np.empty((0, 0), np.int32), np.empty(0, np.int64)
+_NO_DRAWS, _NO_UNITS = np.empty((0, 0), bool), np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,16 @@ class ForestSettings:
 class Forest(NamedTuple):
     trees: Trees
     gains: np.ndarray  # (table features,) each feature's share of the error removed
-    out_of_bag: np.ndarray | None  # (rows, outputs); NaN where every tree drew the row
+    drawn: np.ndarray  # (trees, units) whether the bootstrap drew it
+    units: np.ndarray  # each training row's unit
+
+    def out_of_bag(
+        self, values: np.ndarray, rows: np.ndarray, places: np.ndarray, n_jobs: int | None = 1
+    ) -> np.ndarray:
+        """Predict `rows`, the training rows at `places`, by the trees that did not draw them."""
+        sums, counts = _walk(self.trees, values, rows, self.drawn, self.units[places], n_jobs)
+        with np.errstate(invalid="ignore"):
+            return sums / counts[:, None]
 
 
 def grow_forest(
@@ -52,7 +61,6 @@ def grow_forest(
     *,
     weights: np.ndarray | None = None,
     groups: np.ndarray | None = None,
-    out_of_bag: bool = False,
     n_jobs: int | None = 1,
     verbose: bool | None = False,
 ) -> Forest:
@@ -82,22 +90,18 @@ def grow_forest(
         _grow_batch,
         list(zip(sizes, states, strict=True)),
         n_jobs,
-        shared=(table, sample, limits, columns, precise, out_of_bag),
+        shared=(table, sample, limits, columns, precise),
         label="trees",
         verbose=verbose,
         local=True,
     )
-    parts, totals = [], [np.zeros(1)] * 3
-    for trees, *sums in batches:
+    parts, bags, gains = [], [], np.zeros(len(table.n_levels))
+    for trees, more_gains, drawn in batches:
         trees.leaves[:] *= scale
         parts.append(trees)
-        totals = [total + more for total, more in zip(totals, sums, strict=True)]
-    gains, sums_out_of_bag, counts = totals
-    held_out = None
-    if out_of_bag:
-        with np.errstate(invalid="ignore"):
-            held_out = sums_out_of_bag / counts[:, None] * scale
-    return Forest(join_trees(parts), gains / (gains.sum() or 1.0), held_out)
+        bags.append(drawn)
+        gains += more_gains
+    return Forest(join_trees(parts), gains / (gains.sum() or 1.0), np.vstack(bags), sample.units)
 
 
 def _sample(
@@ -133,10 +137,9 @@ def _grow_batch(
     limits: Limits,
     columns: np.ndarray,
     precise: bool,
-    out_of_bag: bool,
     n_trees: int,
     state: np.uint64,
-) -> tuple[Trees, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[Trees, np.ndarray, np.ndarray]:
     n_table_rows, n_features, n_rows = len(sample.outcomes), len(table.n_levels), len(sample.rows)
     n_outputs, most_levels = sample.outcomes.shape[1], int(table.n_levels[columns].max())
     slots = max(WIDTH, 1 << n_rows.bit_length()) + 4
@@ -174,13 +177,7 @@ def _grow_batch(
     n_nodes, n_leaves, n_subsets = grow_trees(table, sample, limits, bag, scratch, room, gains)
     lengths = (n_trees, n_nodes, n_nodes, n_nodes, n_leaves, n_subsets)
     trees = Trees(*(array[:length].copy() for array, length in zip(room, lengths, strict=True)))
-    if not out_of_bag:
-        return trees, gains, np.zeros(1), np.zeros(1)
-    return (
-        trees,
-        gains,
-        *_sum_leaves(trees, table.values, sample.rows, bag.unit_draws, sample.units),
-    )
+    return trees, gains, bag.unit_draws > 0
 
 
 def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
@@ -190,27 +187,35 @@ def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
     return room[skip : skip + length]
 
 
-def _sum_leaves(
-    trees: Trees,
-    cells: Cells,
-    rows: np.ndarray,
-    unit_draws: np.ndarray = _NO_DRAWS,
-    units: np.ndarray = _NO_UNITS,
-) -> tuple[np.ndarray, np.ndarray]:
-    sums, counts = np.zeros((len(rows), trees.leaves.shape[1])), np.zeros(len(rows), np.int64)
-    walk = np.empty(4 * len(rows) + 4, np.uint32)
-    starts = rows.astype(np.int64) * cells.row_stride
-    add_leaves(trees, cells, starts, unit_draws, units, walk, sums, counts)
-    return sums, counts
-
-
 def sum_trees(
     trees: Trees, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
 ) -> np.ndarray:
     """Return the sum over the trees, (rows, outputs), for some rows of `values`."""
+    return _walk(trees, values, rows, _NO_DRAWS, _NO_UNITS, n_jobs)[0]
+
+
+def _walk(
+    trees: Trees,
+    values: np.ndarray,
+    rows: np.ndarray,
+    drawn: np.ndarray,
+    units: np.ndarray,
+    n_jobs: int | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    sums, counts = np.zeros((len(rows), trees.leaves.shape[1])), np.zeros(len(rows), np.int64)
+    cells = flatten(values)
+    starts = rows.astype(np.int64) * cells.row_stride
+
+    def walk_block(block: slice) -> None:
+        room = np.empty(4 * len(starts[block]) + 4, np.uint32)
+        add_leaves(
+            trees, cells, starts[block], drawn, units[block], room, sums[block], counts[block]
+        )
+
     if len(rows) * len(trees.roots) <= _WALKS_PER_TASK:
-        return _sum_leaves(trees, flatten(values), rows)[0]
-    blocks = np.array_split(rows, 2 * math.ceil(len(rows) / _ROWS_PER_TASK / 2))
-    shared, tasks = (trees, flatten(values)), [(block,) for block in blocks]
-    parts = run_tasks(_sum_leaves, tasks, n_jobs, shared=shared, local=True)
-    return np.concatenate([sums for sums, _ in parts])
+        walk_block(slice(None))
+    else:
+        size = math.ceil(len(rows) / (2 * math.ceil(len(rows) / _ROWS_PER_TASK / 2)))
+        blocks = [(slice(at, at + size),) for at in range(0, len(rows), size)]
+        list(run_tasks(walk_block, blocks, n_jobs, local=True))
+    return sums, counts

@@ -12,12 +12,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 Lanes = Any
 Pointer = Any
+# numba supplies the first argument of an intrinsic, which a type checker cannot know.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 

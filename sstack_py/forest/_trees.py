@@ -71,7 +71,7 @@ def add_leaves(
     trees: Trees,
     cells: Cells,
     row_starts: np.ndarray,
-    unit_draws: np.ndarray,
+    drawn: np.ndarray,
     units: np.ndarray,
     walk: np.ndarray,
     sums: np.ndarray,
@@ -89,7 +89,7 @@ def add_leaves(
         root, n_active, n_finished = trees.roots[tree], 0, 0
         for row in range(n_rows):
             state[2 * n_active], state[2 * n_active + 1] = row, root
-            n_active += len(units) == 0 or unit_draws[tree, raw(units)[row]] == 0
+            n_active += len(units) == 0 or not drawn[tree, raw(units)[row]]
         if children[root] == 0:
             done, n_finished, n_active = 0, n_active, 0
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import Any, ClassVar
 
 import numpy as np
@@ -33,10 +34,15 @@ class MemberModel(BaseEstimator):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep the constructor's arguments as they are, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
-    def _combine(self, predictions: np.ndarray, available: np.ndarray) -> np.ndarray:
-        """Turn (members, samples, outputs), 0 where not `available`, into (samples, outputs)."""
+    def _combine(
+        self, predictions: np.ndarray, available: np.ndarray, present: np.ndarray
+    ) -> np.ndarray:
+        """Turn (members, samples, outputs), 0 where not `available`, into (samples, outputs).
+
+        `available` is (samples, members) and `present` is (samples, views).
+        """
         raise NotImplementedError
 
     def _read(self, X: Any, y: Any, groups: Any, sample_weight: Any = None) -> Labelled:
@@ -112,7 +118,9 @@ class MemberModel(BaseEstimator):
         n, size = len(table.values), _PREDICTIONS_PER_BATCH // len(self.members_) // self._n_outputs
         batches = (table.take(np.arange(at, min(at + size, n))) for at in range(0, n, size))
         with one_blas_thread():
-            return np.concatenate([self._combine(*self._member_outputs(b)) for b in batches])
+            return np.concatenate(
+                [self._combine(*self._member_outputs(b), b.present) for b in batches]
+            )
 
     def predict_members(self, X: Any) -> pd.DataFrame:
         """Return each member's predictions, with NaN where a sample lacks its views.
@@ -134,11 +142,16 @@ class MemberModel(BaseEstimator):
         table, _ = self._read_new(X)
         return Probe(table, self.members_, *self._member_outputs(table), self._combine)
 
-    def _sample_report(self) -> str:
-        return (
+    def _summary(self, title: str, *notes: str) -> Summary:
+        table = self.member_table().to_string(
+            float_format="{:.4g}".format, na_rep="", index_names=False
+        )
+        samples = (
             f"{self.n_samples_} training samples; {self.n_without_outcome_} left out for lack of "
             f"an outcome, and {self.n_without_view_} outcome(s) without any view ignored."
         )
+        lines = [textwrap.fill(note, 100) for note in notes if note]
+        return Summary("\n".join([f"{title}.", samples, table, *lines]))
 
     def _score(self, metric: Any, X: Any, y: Any, sample_weight: Any) -> float:
         actual = read_outcomes(X, y, classify=is_classifier(self))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,6 @@ class ForestLearner:
         columns: np.ndarray,
         seed: int,
         weights: np.ndarray | None = None,
-        out_of_bag: bool = False,
     ) -> Forest:
         settings = ForestSettings(
             n_trees=whole_number(self.n_estimators, "n_estimators"),
@@ -101,7 +101,6 @@ class ForestLearner:
             seed,
             weights=weights,
             groups=training.groups,
-            out_of_bag=out_of_bag,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
@@ -116,8 +115,11 @@ class ForestLearner:
         weights: np.ndarray | None = None,
         held_out: bool = False,
     ) -> Fit:
-        forest = self.grow(training, rows, columns, seed, weights, held_out)
-        return Fit(ForestPredictor(forest.trees), forest.out_of_bag)
+        forest = self.grow(training, rows, columns, seed, weights)
+        return Fit(
+            ForestPredictor(forest.trees),
+            partial(forest.out_of_bag, n_jobs=self.n_jobs) if held_out else None,
+        )
 
 
 def _features_per_cut(setting: Any, n_features: int) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.metrics import r2_score
 
 from .._tasks import Seed, draw_seed, generator
-from ..data import InputError, Labelled, Views, class_position, one_of
+from ..data import InputError, Labelled, Views, class_position, number_within, one_of
 from ._base import Classifier, MemberModel, Regressor
 from ._forest_learner import ForestLearner, ForestPredictor
 from ._members import FittedMember, Training
@@ -40,15 +40,16 @@ class _Forest(MemberModel):
             np.arange(len(self.schema_.columns)),
             draw_seed(generator(self.random_state)),
         )
-        out_of_bag = bool(self.oob_score and self.bootstrap)
-        forest = learner.grow(Training.of(data), rows, columns, seed, weights, out_of_bag)
+        forest = learner.grow(Training.of(data), rows, columns, seed, weights)
         predictor = ForestPredictor(forest.trees)
         self.feature_importances_ = forest.gains
-        if forest.out_of_bag is not None:
+        if self.oob_score and self.bootstrap:
             held_out = np.empty((len(data.y), self._n_outputs))
             if len(unused := np.setdiff1d(np.arange(len(data.y)), rows, assume_unique=True)):
                 held_out[unused] = predictor.predict(data.table.values, unused)
-            held_out[rows] = forest.out_of_bag
+            held_out[rows] = forest.out_of_bag(
+                data.table.values, rows, np.arange(len(rows)), self.n_jobs
+            )
             self.oob_samples_ = data.table.samples
             self._keep_out_of_bag(held_out, data.y, ~np.isnan(held_out[:, 0]))
         self.members_ = [FittedMember("forest", (), len(rows), predictor)]
@@ -61,14 +62,15 @@ class _Forest(MemberModel):
         raise NotImplementedError
 
     def _draw_share(self, data: Labelled, rows: np.ndarray) -> float | None:
-        size = 1.0 if self.max_samples is None else self.max_samples
-        if not isinstance(size, numbers.Real) or not 0 < size < np.inf:
-            raise InputError(f"max_samples must be None, a share or a count above 0; got {size!r}.")
-        if isinstance(size, numbers.Integral) or size > 1:
-            size /= len(rows if data.groups is None else np.unique(data.groups[rows]))
-        return size if self.bootstrap else None
+        size: Any = 1.0 if self.max_samples is None else self.max_samples
+        share = number_within(size, "max_samples", 1e-9, 1e9)
+        if isinstance(size, numbers.Integral) or share > 1:
+            share /= len(rows if data.groups is None else np.unique(data.groups[rows]))
+        return share if self.bootstrap else None
 
-    def _combine(self, predictions: np.ndarray, available: np.ndarray) -> np.ndarray:
+    def _combine(
+        self, predictions: np.ndarray, available: np.ndarray, present: np.ndarray
+    ) -> np.ndarray:
         return predictions[0]
 
 

@@ -17,6 +17,8 @@ from .._tasks import generator
 from ..data import Labelled, Schema, Table
 from ..forest import RankedTable, rank_table
 
+_INNER_FOLDS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Training:
@@ -91,9 +93,14 @@ class Predictor(Protocol):
         """Return a function that predicts `rows` again after a few columns have changed."""
 
 
+# Takes a table, some of its rows, and which of a fit's training rows each of them is, by place.
+# Returns what the parts of the fit that did not see those samples predict; NaN if all parts did.
+HeldOut = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
 class Fit(NamedTuple):
     predictor: Predictor
-    held_out: np.ndarray | None = None  # (rows, outputs), NaN where there is none
+    held_out: HeldOut | None = None
 
 
 class Learner(Protocol):
@@ -127,12 +134,11 @@ def member_on_views(
     views: Sequence[int],
     learner: Learner,
     rows: np.ndarray | None = None,
-    prefix: str = "",
 ) -> Member:
     """Return a member on the features of `views` and, by default, every sample that has them."""
     views, names = tuple(map(int, views)), list(training.schema.views)
     rows = training.rows_with(views) if rows is None else rows
-    name = prefix + "+".join(names[view] for view in views)
+    name = "+".join(names[view] for view in views)
     return Member(name, views, rows, training.schema.columns_of(views), learner)
 
 
@@ -148,6 +154,23 @@ def availability(members: Sequence[Member | FittedMember], present: np.ndarray) 
     """Return (samples, members): whether the sample has the views that the member needs."""
     by_views = {views: present[:, list(views)].all(axis=1) for views in {m.views for m in members}}
     return np.column_stack([by_views[member.views] for member in members])
+
+
+def cross_fit(
+    refit: Callable[[np.ndarray], Predictor], training: Training, rows: np.ndarray, seed: int
+) -> HeldOut:
+    """Get held-out predictions from inner folds, for a learner that has none of its own."""
+    folds = training.folds(rows, _INNER_FOLDS, seed)
+    predictors = {fold: refit(rows[folds != fold]) for fold in np.unique(folds) if folds.any()}
+
+    def held_out(values: np.ndarray, wanted: np.ndarray, places: np.ndarray) -> np.ndarray:
+        outputs = np.full((len(wanted), training.outcomes.shape[1]), np.nan)
+        for fold, predictor in predictors.items():
+            if (inside := folds[places] == fold).any():
+                outputs[inside] = predictor.predict(values, wanted[inside])
+        return outputs
+
+    return held_out
 
 
 def copies_of(rows: np.ndarray, n_samples: int, copies: np.ndarray) -> np.ndarray:

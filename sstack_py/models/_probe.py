@@ -27,9 +27,9 @@ class Probe:
         members: Sequence[FittedMember],
         predictions: np.ndarray,
         available: np.ndarray,
-        combine: Callable[[np.ndarray, np.ndarray], np.ndarray],
+        combine: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
     ) -> None:
-        self.table, self.baseline = table, combine(predictions, available)
+        self.table, self.baseline = table, combine(predictions, available, table.present)
         self._predictions, self._available, self._combine = predictions, available, combine
         self._repredictors = [
             (number, member.predictor.repredictor(table.values, np.flatnonzero(can)))
@@ -74,4 +74,7 @@ class Probe:
                         self._predictions, (1, len(copies) // len(self.baseline), 1)
                     )
                 predictions[number, available[:, number]] = changed
-        return None if predictions is None else self._combine(predictions, available)
+        if predictions is None:
+            return None
+        present = np.tile(self.table.present, (len(copies) // len(self.baseline), 1))
+        return self._combine(predictions, available, present)

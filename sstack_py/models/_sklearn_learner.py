@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,11 +14,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from .._tasks import one_openmp_thread
 from ..data import InputError, decode
 from ._design import Design, learn_design
-from ._members import Fit, Learner, Repredict, Training, repredict_if_used
+from ._members import Fit, Predictor, Repredict, Training, cross_fit, repredict_if_used
 
-_INNER_FOLDS = 5
 _PREPARING_MODULES = ("sklearn.compose._column", "sklearn.impute")
 
 
@@ -41,7 +42,8 @@ class SklearnPredictor:
     n_classes: int  # 0 for regression
 
     def predict(self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
-        return outputs_of(self.estimator, self.inputs.transform(values, rows), self.n_classes)
+        with one_openmp_thread():
+            return outputs_of(self.estimator, self.inputs.transform(values, rows), self.n_classes)
 
     def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
         return repredict_if_used(self, self.inputs.columns, values, rows)
@@ -63,15 +65,21 @@ class ConstantPredictor:
         return lambda columns, copies: None
 
 
-def outputs_of(estimator: Any, inputs: Any, n_classes: int) -> np.ndarray:
-    """Return a fitted estimator's predictions, or its probabilities for the whole class list."""
+def outputs_of(
+    estimator: Any, inputs: Any, n_classes: int, classes: np.ndarray | None = None
+) -> np.ndarray:
+    """Return a fitted estimator's predictions, or its probabilities for the whole class list.
+
+    Its labels are positions in that list, unless `classes` gives the list.
+    """
+    labels = np.arange(n_classes) if classes is None else classes
     if not n_classes:
         outputs = np.asarray(estimator.predict(inputs), float).reshape(len(inputs), 1)
     elif hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function"):
         outputs = np.zeros((len(inputs), n_classes))
-        outputs[:, np.asarray(estimator.classes_, int)] = _probabilities(estimator, inputs)
+        outputs[:, np.searchsorted(labels, estimator.classes_)] = _probabilities(estimator, inputs)
     else:
-        outputs = np.eye(n_classes)[estimator.predict(inputs)]
+        outputs = np.eye(n_classes)[np.searchsorted(labels, estimator.predict(inputs))]
     if not np.isfinite(outputs).all():
         raise InputError(f"{estimator!r} predicted NaN or infinity; it cannot serve as a member.")
     return outputs
@@ -84,7 +92,7 @@ def _probabilities(estimator: Any, inputs: Any) -> np.ndarray:
     return softmax(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, axis=1)
 
 
-def seeded_clone(estimator: Any, seed: int) -> Any:
+def seeded_clone(estimator: Any, seed: int | None) -> Any:
     fresh = clone(estimator)
     settings = fresh.get_params().items()
     unseeded = [name for name, value in settings if name.endswith("random_state") and value is None]
@@ -97,6 +105,25 @@ def require_kind(estimator: Any, classify: bool, name: str) -> None:
         raise InputError(f"{name} must be an instance of a scikit-learn {kind}; got {estimator!r}.")
     if is_classifier(estimator) != classify:
         raise InputError(f"{name} must be a {kind}; got {estimator!r}.")
+
+
+def by_name(models: Any) -> dict[str, Any]:
+    """Return one model, a list of models or of (name, model) pairs, or a dict, as a dict."""
+    if isinstance(models, Mapping):
+        return dict(models)
+    named: dict[str, Any] = {}
+    for number, model in enumerate(models if isinstance(models, list | tuple) else [models], 1):
+        name = model if isinstance(model, str) else type(model).__name__
+        name, model = model if isinstance(model, tuple) else (name, model)
+        named[f"{name}{number}" if name in named else name] = model
+    return named
+
+
+def named_estimators(models: Any, classify: bool, setting: str) -> dict[str, Any]:
+    named = by_name(models)
+    for model in named.values():
+        require_kind(model, classify, f"Each of {setting}")
+    return named
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +146,10 @@ class SklearnLearner:
         weights: np.ndarray | None = None,
         held_out: bool = False,
     ) -> Fit:
-        unseen = cross_predict(self, training, rows, columns, seed, weights) if held_out else None
+        def refit(part: np.ndarray) -> Predictor:
+            return self.fit(training, part, columns, seed, weights=weights).predictor
+
+        unseen = cross_fit(refit, training, rows, seed) if held_out else None
         y, n_classes = training.y[rows], 0 if training.classes is None else len(training.classes)
         if n_classes and (y == y[0]).all():
             return Fit(ConstantPredictor(training.outcomes[rows[0]]), unseen)
@@ -127,8 +157,13 @@ class SklearnLearner:
             self._inputs(training, rows, columns),
             seeded_clone(self.estimator, seed),
         )
-        extra = {} if weights is None else {self._weight_argument(): weights[rows]}
-        estimator.fit(inputs.transform(training.table.values, rows), y, **extra)
+        extra = groups_argument(estimator, training.groups, rows)
+        if weights is not None:
+            if not (argument := fit_argument(estimator, "sample_weight")):
+                raise InputError(f"estimator must take sample_weight; {estimator!r} does not.")
+            extra[argument] = weights[rows]
+        with one_openmp_thread():
+            estimator.fit(inputs.transform(training.table.values, rows), y, **extra)
         return Fit(SklearnPredictor(estimator, inputs, n_classes), unseen)
 
     def _inputs(
@@ -146,28 +181,20 @@ class SklearnLearner:
         levels = schema.levels_of(columns)
         return AsGiven(columns, names if schema.named or levels else None, levels)
 
-    def _weight_argument(self) -> str:
-        estimator, prefix = self.estimator, ""
-        while isinstance(estimator, Pipeline):
-            name, estimator = estimator.steps[-1]
-            prefix += "" if get_config()["enable_metadata_routing"] else f"{name}__"
-        if not has_fit_parameter(estimator, "sample_weight"):
-            raise InputError(f"estimator must take sample_weight in fit; {estimator!r} does not.")
-        return prefix + "sample_weight"
+
+def fit_argument(estimator: Any, name: str) -> str | None:
+    """Return the keyword by which `name` reaches an estimator or a pipeline's last step, if any."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        step, estimator = estimator.steps[-1]
+        prefix += "" if get_config()["enable_metadata_routing"] else f"{step}__"
+    splits_by_group = name == "groups" and "Group" in type(getattr(estimator, "cv", None)).__name__
+    return prefix + name if splits_by_group or has_fit_parameter(estimator, name) else None
 
 
-def cross_predict(
-    learner: Learner,
-    training: Training,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    seed: int,
-    weights: np.ndarray | None = None,
-) -> np.ndarray:
-    """Return held-out predictions from inner folds, for a learner that has none of its own."""
-    folds = training.folds(rows, _INNER_FOLDS, seed)
-    unseen = np.full((len(rows), training.outcomes.shape[1]), np.nan)
-    for fold in np.unique(folds) if folds.any() else ():
-        fit = learner.fit(training, rows[folds != fold], columns, seed, weights=weights)
-        unseen[folds == fold] = fit.predictor.predict(training.table.values, rows[folds == fold])
-    return unseen
+def groups_argument(
+    estimator: Any, groups: np.ndarray | None, rows: Any = slice(None)
+) -> dict[str, np.ndarray]:
+    """Return the keyword argument that gives an estimator the groups of `rows`, if it takes any."""
+    argument = fit_argument(estimator, "groups")
+    return {argument: groups[rows]} if argument and groups is not None else {}

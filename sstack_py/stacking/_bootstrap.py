@@ -33,7 +33,7 @@ class BootstrapStackRegressor(Regressor):
 
     Parameters
     ----------
-    layout : "horizontal" (a member for each block), "vertical" (for each step) or "L" (half of each)
+    layout : "horizontal" (a member for each block), "vertical" (for each step) or "L" (a mix)
     estimator : scikit-learn regressor or pipeline to use in place of the forest
     resamples : how many bootstrap resamples, or the resamples themselves, each as positions
         among the samples that every member can predict (`overlap_`)
@@ -124,7 +124,9 @@ class BootstrapStackRegressor(Regressor):
             )
         return available
 
-    def _combine(self, predictions: np.ndarray, available: np.ndarray) -> np.ndarray:
+    def _combine(
+        self, predictions: np.ndarray, available: np.ndarray, present: np.ndarray
+    ) -> np.ndarray:
         patterns, which = find_patterns(available)
         weights = np.array([self._weights_for(pattern) for pattern in patterns])[which]
         return weights[:, :1] + weighted_sum(predictions, weights[:, 1:])
@@ -162,13 +164,13 @@ class BootstrapStackRegressor(Regressor):
 
     def summary(self) -> Summary:
         """Return a readable account of the members and their weights."""
-        table = self.member_table().to_string(float_format="{:.4g}".format, index_names=False)
+        self._require_fit()
         n_used, n_drawn = len(self.resample_weights_), len(self.held_out_)
         source = f"the mean over {n_used} of {n_drawn} resamples"
         if 2 * n_used < n_drawn:
             source = "pooled and pulled toward equal, as single resamples did not determine them"
-        return Summary(
-            f"Bootstrap stack, {self.layout} layout. {self._sample_report()}\n{table}\n"
+        return self._summary(
+            f"Bootstrap stack, {self.layout} layout",
             f"Intercept {self.weights_.iloc[0]:.4g}. The weights come from {len(self.overlap_)} "
-            f"common samples: {source}."
+            f"common samples: {source}.",
         )

@@ -37,7 +37,7 @@ def _vertical_members(training: Training, learner: Learner) -> list[Member]:
     patterns, which = find_patterns(training.table.present[:, order])
     widths = patterns @ np.array([len(part) for part in training.schema.views.values()])[order]
     counts = np.bincount(which)
-    kept = np.flatnonzero(counts >= min(_FEWEST_SAMPLES_IN_A_STEP, counts.max()))
+    kept = np.flatnonzero(counts >= min(_FEWEST_SAMPLES_IN_A_STEP, int(counts.max())))
     kept = kept[np.lexsort((-counts[kept], widths[kept]))]
     # Samples with a rare pattern train the richest step whose views they have.
     step = np.full(len(patterns), -1)

@@ -1,0 +1,128 @@
+"""The data sets and splits on which accuracy is measured."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_friedman1
+from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
+
+import sstack_py as ss
+
+SHARED = Path(os.environ.get("SSTACK_SHARED", Path(__file__).parents[2] / "shared"))
+Views = dict[str, pd.DataFrame]
+
+
+class Split(NamedTuple):
+    X_train: pd.DataFrame
+    y_train: pd.Series
+    X_test: pd.DataFrame
+    y_test: pd.Series
+    groups: Any = None
+
+    @property
+    def classify(self) -> bool:
+        return self.y_train.dtype.kind != "f"
+
+
+Task = Callable[[int], Iterator[Split]]
+
+
+@cache
+def load(name: str) -> tuple[Views, pd.DataFrame]:
+    def read(path: Path) -> pd.DataFrame:
+        return pd.read_csv(path, index_col=0, dtype={"sample_id": str})
+
+    folder = SHARED / "data" / name
+    views = {path.name.split(".")[0]: read(path) for path in sorted(folder.glob("*.csv.gz"))}
+    return views, read(folder / "target.csv")
+
+
+def folds(name: str, outcome: str, seed: int, groups: str | None = None) -> Iterator[Split]:
+    """Yield 5-fold cross-validation over and over, with views missing as they fall."""
+    views, target = load(name)
+    X, y = ss.join_views(views, target[outcome])
+    patients = target.loc[y.index, groups] if groups else None
+    splitter = StratifiedGroupKFold if groups else KFold if y.dtype.kind == "f" else StratifiedKFold
+    while True:
+        for train, test in splitter(5, shuffle=True, random_state=seed).split(X, y, patients):
+            in_train = None if patients is None else patients.iloc[train]
+            yield Split(X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test], in_train)
+        seed += 1
+
+
+def _staircase_split(views: Views, y: pd.Series, n_train: int, rng: np.random.Generator) -> Split:
+    ids = y.index[rng.permutation(len(y))]
+    train = {name: view.loc[ids[:n_train]] for name, view in views.items()}
+    test = {name: view.loc[ids[n_train:]] for name, view in views.items()}
+    train = ss.datasets.make_staircase(train, random_state=rng)
+    return Split(*ss.join_views(train, y), *ss.join_views(test, y))
+
+
+def random_blocks(X: pd.DataFrame, n_blocks: int, rng: np.random.Generator) -> Views:
+    parts = np.array_split(rng.permutation(X.shape[1]), n_blocks)
+    return {f"block{number}": X.iloc[:, part] for number, part in enumerate(parts, 1)}
+
+
+def gene_blocks(n_train: int, seed: int) -> Iterator[Split]:
+    views, target = load("ccle")
+    genes, rng = views["gene_expression"], np.random.default_rng(seed)
+    while True:
+        y = target["AUC"][genes.index]
+        yield _staircase_split(random_blocks(genes, 4, rng), y, n_train, rng)
+
+
+def genes_with_proteins(seed: int) -> Iterator[Split]:
+    views, target = load("ccle")
+    X, y = ss.join_views(views, target["AUC"])
+    rng = np.random.default_rng(seed)
+    while True:
+        test = rng.choice(X.dropna().index, 50, replace=False)
+        yield Split(X.drop(test), y.drop(test), X.loc[test], y[test])
+
+
+def diabetes(seed: int) -> Iterator[Split]:
+    rng = np.random.default_rng(seed)
+    while True:
+        yield _staircase_split(*ss.datasets.load_diabetes(complete=True), 300, rng)
+
+
+def friedman(seed: int) -> Iterator[Split]:
+    rng = np.random.default_rng(seed)
+    while True:
+        X, y = make_friedman1(750, 21, noise=1, random_state=rng.integers(2**31))
+        ids = [f"S{number}" for number in range(len(y))]
+        views = random_blocks(pd.DataFrame(X, ids).add_prefix("x"), 3, rng)
+        yield _staircase_split(views, pd.Series(y, ids), 450, rng)
+
+
+CROSS_VALIDATED: dict[str, Task] = {
+    f"{name} {outcome}": partial(folds, name, outcome)
+    for name, outcome in [
+        ("cll_drug", "ibrutinib"),
+        ("cll_drug", "fludarabine"),
+        ("cll_drug", "nutlin-3"),
+        ("mini_acc", "purity"),
+        ("mini_acc", "vital_status"),
+        ("breast_tcga", "subtype"),
+        ("franzosa_ibd", "diagnosis"),
+    ]
+}
+STAIRCASES: dict[str, Task] = {
+    "ccle gene blocks, 160": partial(gene_blocks, 160),
+    "ccle gene blocks, 390": partial(gene_blocks, 390),
+    "ccle genes with rppa": genes_with_proteins,
+    "diabetes": diabetes,
+    "friedman": friedman,
+}
+MICROBIOME: dict[str, Task] = {
+    "baxter_crc": partial(folds, "baxter_crc", "diagnosis"),
+    "risk_ibd by patient": partial(folds, "risk_ibd", "diagnosis", groups="patient_id"),
+    "asd": partial(folds, "asd", "label"),
+}

@@ -1,0 +1,92 @@
+"""A fitted kernel ridge model: a linear and a Gaussian term for each block of features."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..models import Repredict, copies_of
+from ._scaling import Scaling
+
+_CELLS_PER_BATCH = 1 << 21
+
+
+def gaussian(products: np.ndarray, points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """Turn `points @ landmarks.T`, in place, into exp(−distance² / 2)."""
+    products -= np.einsum("ij,ij->i", points, points)[:, None] / 2
+    products -= np.einsum("ij,ij->i", landmarks, landmarks) / 2
+    return np.exp(products, out=products)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelTerm:
+    scaling: Scaling
+    landmarks: np.ndarray  # (landmarks, features): scaled training samples
+    slopes: np.ndarray  # (features, outputs)
+    heights: np.ndarray  # (landmarks, outputs)
+    offset: np.ndarray  # (outputs,)
+    is_view: bool  # whether a sample that has none of the features gets nothing
+
+    def points(self, values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        points = self.scaling.transform(values, rows)
+        gaps = np.isnan(points)
+        points[gaps] = 0
+        return points, ~(gaps.all(axis=1) & self.is_view)
+
+    def predict(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        points, present = self.points(values, rows)
+        # BLAS rounds by a row's position, so the rows are put in an order of their own.
+        key = np.einsum("ij,j->i", points, np.cos(np.arange(points.shape[1])))
+        order = np.flatnonzero(present)[np.argsort(key[present])]
+        points, outputs = points[order], np.zeros((len(rows), len(self.offset)))
+        closeness = gaussian(points @ self.landmarks.T, points, self.landmarks)
+        outputs[order] = points @ self.slopes + closeness @ self.heights + self.offset
+        return outputs
+
+
+@dataclass(frozen=True, eq=False)
+class KernelPredictor:
+    terms: list[KernelTerm]
+    intercept: np.ndarray
+
+    def predict(self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
+        outputs = np.tile(self.intercept, (len(rows), 1))
+        for term in self.terms:
+            size = max(64, _CELLS_PER_BATCH // max(term.landmarks.shape))
+            for at in range(0, len(rows), size):
+                outputs[at : at + size] += term.predict(values, rows[at : at + size])
+        return outputs
+
+    def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
+        """For one column, correct the distances of just those samples whose value changed."""
+        before = self.predict(values, rows)
+        states = []
+        for term in self.terms:
+            points, present = term.points(values, rows)
+            closeness = gaussian(points @ term.landmarks.T, points, term.landmarks)
+            states.append((term, points, present, closeness))
+
+        def repredict(columns: np.ndarray, copies: np.ndarray) -> np.ndarray | None:
+            copied, outputs = copies_of(rows, len(values), copies), None
+            if len(columns) > 1:
+                return self.predict(copies, copied)
+            for term, points, present, closeness in states:
+                if not len(used := np.flatnonzero(term.scaling.design.columns == columns[0])):
+                    continue
+                origin = np.tile(np.arange(len(rows)), len(copies) // len(values))
+                new, old = (
+                    term.scaling.only(used).transform(copies, copied),
+                    points[:, used][origin],
+                )
+                new[np.isnan(new)] = 0
+                moved = np.flatnonzero((new != old).any(axis=1) & present[origin])
+                new, old = new[moved], old[moved]
+                nearer = (new - old) @ term.landmarks[:, used].T
+                nearer -= (new**2 - old**2).sum(axis=1, keepdims=True) / 2
+                change = closeness[origin[moved]] * np.expm1(np.minimum(nearer, 700))
+                outputs = before[origin] if outputs is None else outputs
+                outputs[moved] += (new - old) @ term.slopes[used] + change @ term.heights
+            return outputs
+
+        return repredict
