@@ -69,7 +69,7 @@ def read_table(
         If the file is missing, damaged or ambiguous. The message names the option that settles it.
     """
     options = Options(samples_in, id_column, annotations, header_line, sep, decimal, encoding)
-    return _one_table(_as_path(path), table, expected_samples(samples), options)
+    return _one_table(as_path(path), table, expected_samples(samples), options)
 
 
 def read_views(
@@ -95,23 +95,23 @@ def read_views(
         `read_table`'s other options, applied to every table.
     """
     settings, expected = Options(**options), expected_samples(samples)
-    if isinstance(source, str | os.PathLike) and not _as_path(source).is_dir():
-        return _views_of_file(_as_path(source), tables, expected, settings)
+    if isinstance(source, str | os.PathLike) and not as_path(source).is_dir():
+        return _views_of_file(as_path(source), tables, expected, settings)
     if tables is not None:
         raise InputError("tables= chooses within one file; give that file alone as the source.")
     if isinstance(source, Mapping) and source:
         return {
-            as_text(name): _one_table(_as_path(path), None, expected, settings)
+            as_text(name): _one_table(as_path(path), None, expected, settings)
             for name, path in source.items()
         }
     if isinstance(source, str | os.PathLike):
-        folder = _as_path(source)
+        folder = as_path(source)
         files = [path for path in sorted(folder.iterdir()) if is_table_file(path)]
         files = [path for path in files if not _NO_VIEW.fullmatch(view_name(path))]
         if not files:
             raise InputError(f"The folder {folder} has no file of a format that is read as a view.")
         return _with_samples(_contents(files, settings), expected, settings)
-    paths = [_as_path(path) for path in source]
+    paths = [as_path(path) for path in source]
     if not paths:
         raise InputError("read_views was given no files.")
     views: dict[str, pd.DataFrame] = {}
@@ -122,7 +122,7 @@ def read_views(
     return views
 
 
-def _as_path(path: Any) -> Path:
+def as_path(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file; got {type(path).__name__}.")
     return Path(path).expanduser()

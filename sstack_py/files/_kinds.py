@@ -1,0 +1,72 @@
+"""What a model file may hold. The names and fields are the format; the classes may move."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..boosting import BoostSHClassifier, IRBoostSHClassifier
+from ..data import Schema
+from ..forest import Trees
+from ..models import (
+    AsGiven,
+    ConstantPredictor,
+    Design,
+    FittedMember,
+    ForestClassifier,
+    ForestPredictor,
+    ForestRegressor,
+    SklearnPredictor,
+)
+from ..stacking import (
+    AutoStackClassifier,
+    AutoStackRegressor,
+    BootstrapStackRegressor,
+    MultiViewStackClassifier,
+)
+from ..stacking._blending import Blend
+from ..stacking._kernel_predictor import KernelPredictor, KernelTerm
+from ..stacking._meta import ElasticNetMeta, SklearnMeta
+from ..stacking._paper_learners import QuadraticPredictor
+from ..stacking._preparing import Preparation, PreparedPredictor
+from ..stacking._scaling import Scaling
+
+
+class Kind(NamedTuple):
+    made_by: type
+    fields: tuple[str, ...] | None = None  # None for an estimator, which lists its own
+
+
+KINDS = {
+    "auto-stack-classifier": Kind(AutoStackClassifier),
+    "auto-stack-regressor": Kind(AutoStackRegressor),
+    "bandit-boosting": Kind(IRBoostSHClassifier),
+    "greedy-boosting": Kind(BoostSHClassifier),
+    "bootstrap-stack": Kind(BootstrapStackRegressor),
+    "forest-classifier": Kind(ForestClassifier),
+    "forest-regressor": Kind(ForestRegressor),
+    "multi-view-stack": Kind(MultiViewStackClassifier),
+    "schema": Kind(Schema, ("columns", "features", "views", "levels", "received", "named")),
+    "member": Kind(FittedMember, ("name", "views", "n_samples", "predictor")),
+    "forest": Kind(ForestPredictor, ("trees",)),
+    "trees": Kind(Trees, ("roots", "children", "rules", "thresholds", "leaves", "subsets")),
+    "kernel-ridge": Kind(KernelPredictor, ("terms", "intercept")),
+    "kernel-term": Kind(
+        KernelTerm, ("scaling", "landmarks", "slopes", "heights", "offset", "is_view")
+    ),
+    "scaling": Kind(Scaling, ("design", "knee", "low", "high", "centre", "factor")),
+    "design": Kind(Design, ("columns", "level", "fill")),
+    "as-given": Kind(AsGiven, ("columns", "names", "levels")),
+    "blend": Kind(Blend, ("held_out", "moves", "outcomes", "present", "needs", "prior")),
+    "external-predictor": Kind(SklearnPredictor, ("estimator", "inputs", "n_classes")),
+    "constant": Kind(ConstantPredictor, ("outputs",)),
+    "prepared-predictor": Kind(PreparedPredictor, ("preparation", "inner", "class_order")),
+    "preparation": Kind(Preparation, ("design", "powers")),
+    "quadratic": Kind(QuadraticPredictor, ("n_classes", "classes", "offsets", "means", "axes")),
+    "elastic-net-meta": Kind(ElasticNetMeta, ("weights", "intercepts", "scored")),
+    "external-meta": Kind(SklearnMeta, ("estimator", "scored")),
+}
+KIND_NAMES = {kind.made_by: name for name, kind in KINDS.items()}
+
+
+def is_fitted_attribute(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")

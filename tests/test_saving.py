@@ -1,0 +1,374 @@
+import dataclasses
+import datetime
+import io
+import json
+import os
+import pickle
+import runpy
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeRegressor
+
+import sstack_py as ss
+from sstack_py import InputError, load, save
+from sstack_py.files._kinds import KINDS
+
+pytest.importorskip("skops")
+
+ROOT = Path(__file__).parents[1]
+FORMAT1 = ROOT / "tests" / "fixtures" / "format1"
+recipe = runpy.run_path(str(FORMAT1 / "write.py"))
+outputs, (VIEWS, Y, LABELS) = recipe["outputs"], recipe["make_study"]()
+EXPECTED = json.loads((FORMAT1 / "expected.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def models():
+    return recipe["fit_models"]()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.sstack"
+
+
+def again(model, path, **options):
+    save(model, path, **options)
+    return load(path, **options)
+
+
+def assert_same(found, wanted):
+    assert type(found) is type(wanted)
+    if isinstance(wanted, pd.DataFrame):
+        pd.testing.assert_frame_equal(found, wanted, check_exact=True)
+    elif isinstance(wanted, pd.Series):
+        pd.testing.assert_series_equal(found, wanted, check_exact=True)
+    elif isinstance(wanted, pd.Index):
+        pd.testing.assert_index_equal(found, wanted, exact=True)
+    elif isinstance(wanted, np.ndarray):
+        assert_array_equal(found, wanted, strict=True)
+        assert found.flags.f_contiguous or not wanted.flags.f_contiguous
+    elif isinstance(wanted, dict):
+        assert_same(list(found.items()), list(wanted.items()))
+    elif isinstance(wanted, list | tuple):
+        for pair in zip(found, wanted, strict=True):
+            assert_same(*pair)
+    elif dataclasses.is_dataclass(wanted):
+        for field in dataclasses.fields(wanted):
+            assert_same(getattr(found, field.name), getattr(wanted, field.name))
+    elif isinstance(wanted, ss.models.MemberModel):
+        assert_same(sorted(vars(found).items()), sorted(vars(wanted).items()))
+    else:
+        assert repr(found) == repr(wanted)
+
+
+def contents_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("model.json"))
+
+
+def rewrite(path, name, data):
+    with zipfile.ZipFile(path) as archive:
+        entries = {entry: archive.read(entry) for entry in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for entry, held in (entries | {name: data}).items():
+            archive.writestr(entry, held)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_everything_fitted_is_kept(models, name, path):
+    model, loaded = models[name], again(models[name], path)
+    assert_same(loaded, model)
+    assert_array_equal(outputs(loaded), outputs(model))
+    assert_array_equal(outputs(pickle.loads(pickle.dumps(model))), outputs(model))
+    if hasattr(model, "summary"):
+        assert loaded.summary() == model.summary()
+
+
+def test_a_loaded_model_does_all_that_a_fitted_one_does(models, path):
+    model = models["auto-stack-regressor"]
+    loaded = again(model, path)
+    assert_same(loaded.predict_interval(VIEWS), model.predict_interval(VIEWS))
+    assert_same(*(ss.importance(m, VIEWS, Y, random_state=0) for m in (loaded, model)))
+    assert_array_equal(outputs(clone(loaded).fit(VIEWS, Y)), outputs(model))
+    assert_array_equal(outputs(loaded.fit(VIEWS, Y)), outputs(model))
+    assert_array_equal(outputs(again(clone(model), path).fit(VIEWS, Y)), outputs(model))
+
+
+def test_a_new_process_predicts_bit_for_bit(models, tmp_path):
+    for name, model in models.items():
+        save(model, tmp_path / f"{name}.sstack")
+    script = (
+        "import runpy, sys, pathlib, numpy, sstack_py\n"
+        "outputs = runpy.run_path(sys.argv[1])['outputs']\n"
+        "for path in pathlib.Path(sys.argv[2]).glob('*.sstack'):\n"
+        "    numpy.save(path.with_suffix('.npy'), outputs(sstack_py.load(path)))"
+    )
+    command = [sys.executable, "-c", script, FORMAT1 / "write.py", tmp_path]
+    subprocess.run(command, cwd=ROOT, check=True)
+    for name, model in models.items():
+        assert_array_equal(np.load(tmp_path / f"{name}.npy"), outputs(model))
+
+
+def test_a_bsmodel_alone_and_shared_objects(models, path):
+    loaded = again(models["bsstack"].BSmodel, path)
+    assert_array_equal(outputs(loaded), outputs(models["bsstack"]))
+    assert loaded.fNames[0] is loaded.RFn[0].schema_.columns
+    first, second = again(models["multi-view-stack"], path).members_[-2:]
+    assert first.predictor.preparation is second.predictor.preparation
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_files_of_format_1_predict_as_they_did(models, name):
+    path = FORMAT1 / f"{name}.sstack"
+    if (version := contents_of(path)["scikit-learn"]) not in (None, sklearn.__version__):
+        with pytest.raises(InputError, match=f"pip install scikit-learn=={version}"):
+            load(path)
+        return
+    loaded = load(path)
+    assert_allclose(outputs(loaded)[::4], EXPECTED[name], rtol=1e-9, atol=1e-12)
+    # A new fitted attribute would be missing from users' old files.
+    fitted = [{name for name in vars(m) if name.endswith("_")} for m in (loaded, models[name])]
+    assert fitted[0] == fitted[1]
+
+
+def test_classes_have_not_drifted_from_the_format():
+    for kind in KINDS.values():
+        if dataclasses.is_dataclass(kind.made_by):
+            assert tuple(field.name for field in dataclasses.fields(kind.made_by)) == kind.fields
+        else:
+            assert getattr(kind.made_by, "_fields", None) == kind.fields
+    estimators = {getattr(ss, name) for name in ss.__all__ if hasattr(getattr(ss, name), "fit")}
+    assert estimators == {kind.made_by for kind in KINDS.values() if kind.fields is None}
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pd.RangeIndex(48),
+        pd.Index(np.arange(48) * 3, name="id"),
+        pd.Index(range(48), dtype="Int64"),
+        pd.Index(Y.index, dtype="string"),
+        pd.Index(Y.index, dtype=object),
+        pd.CategoricalIndex(Y.index),
+        pd.DatetimeIndex(pd.date_range("2020-03-01", periods=48, tz="Europe/Rome"), freq=None),
+        pd.period_range("2020-01", periods=48, freq="M"),
+        pd.Index([datetime.date(2000 + year, 1, 1) for year in range(48)]),
+    ],
+    ids=lambda ids: str(ids.dtype),
+)
+def test_ids_of_any_type(ids, path):
+    model = ss.ForestRegressor(2, random_state=0).fit(VIEWS["clinic"].set_axis(ids), Y.to_numpy())
+    assert_same(again(model, path), model)
+
+
+@pytest.mark.parametrize("pair", [(False, True), (3, 7), (1.0, 2.0), ("nan", "é\n"), (b"a", b"b")])
+@pytest.mark.parametrize("dtype", [None, "category"])
+def test_labels_of_any_type(pair, dtype, path):
+    labels = pd.Series([pair[label == "high"] for label in LABELS], LABELS.index, dtype)
+    model = ss.ForestClassifier(2, class_weight={pair[0]: 2.0}, random_state=0).fit(VIEWS, labels)
+    assert_same(again(model, path).predict(VIEWS), model.predict(VIEWS))
+
+
+@pytest.mark.parametrize("seeder", [np.random.RandomState, np.random.default_rng])
+def test_views_and_seeds_as_objects(seeder, path):
+    table = ss.join_views(VIEWS)
+    views = {"a": slice(0, 2), "b": table.columns[2:4], "c": range(4, 5)}
+    model = ss.AutoStackRegressor(n_estimators=np.int64(3), views=views, random_state=seeder(1))
+    loaded = again(model.fit(table, Y), path)
+    assert_same(loaded.views, views)
+    assert_array_equal(loaded.fit(table, Y).predict(table), model.fit(table, Y).predict(table))
+
+
+def test_users_estimators(path):
+    words = make_column_selector(dtype_exclude="number")
+    encoder = make_column_transformer((OneHotEncoder(), words), remainder="passthrough")
+    stopping = HistGradientBoostingClassifier(max_iter=2, early_stopping=True, scoring="roc_auc")
+    learners = {
+        "clinic": [make_pipeline(encoder, LogisticRegression()), ss.ForestClassifier(2)],
+        "rna": {
+            "ours within theirs": make_pipeline(StandardScaler(), ss.ForestClassifier(2)),
+            "search": GridSearchCV(SVC(), {"C": [1, 2]}, cv=KFold(2), scoring="accuracy"),
+            "trees": make_pipeline(SelectKBest(k=1), RandomForestClassifier(2)),
+            "boosting": make_pipeline(stopping),
+            "neighbours": KNeighborsClassifier(3),
+        },
+    }
+    model = ss.MultiViewStackClassifier(
+        learners=learners, final_estimator=LogisticRegression(), cv=2, random_state=0, n_jobs=1
+    ).fit(VIEWS, LABELS)
+    loaded = again(model, path)
+    assert_same(loaded.predict_members(VIEWS), model.predict_members(VIEWS))
+    assert_array_equal(outputs(clone(loaded).fit(VIEWS, LABELS)), outputs(model))
+    assert b"sstack_py." not in path.read_bytes()
+
+
+def test_the_papers_learners_with_categories_and_early_stopping(path):
+    model = ss.MultiViewStackClassifier(cv=2, random_state=0, n_jobs=1).fit(VIEWS, LABELS)
+    assert_same(again(model, path).predict_members(VIEWS), model.predict_members(VIEWS))
+
+
+def doubled(X):
+    return 2 * X
+
+
+def stack_of(estimator):
+    return ss.BootstrapStackRegressor(estimator=estimator, resamples=2, n_jobs=1).fit(VIEWS, Y)
+
+
+def test_users_own_code_must_be_trusted_by_name(path):
+    model = stack_of(make_pipeline(FunctionTransformer(doubled), Ridge()))
+    with pytest.raises(InputError, match=r"trusted=\['.*doubled'\]"):
+        save(model, path)
+    assert not list(path.parent.iterdir())
+    assert_array_equal(outputs(again(model, path, trusted=[doubled])), outputs(model))
+    with pytest.raises(InputError, match=r"doubled.*would import and run"):
+        load(path)
+    model = stack_of(make_pipeline(FunctionTransformer(lambda X: X), Ridge()))
+    with pytest.raises(InputError, match="cannot be saved"):
+        save(model, path, trusted=[f"{__name__}.<lambda>"])
+
+
+def test_only_models_are_saved(models, path):
+    for model, target in [(Ridge(), path), ({"a": 1}, path), (path, models["bsstack"])]:
+        with pytest.raises(InputError, match="takes an estimator of sstack_py"):
+            save(model, target)
+    with pytest.raises(InputError, match="a folder that exists"):
+        save(models["bsstack"], path / "inner")
+
+
+def test_a_failed_save_leaves_the_earlier_file(models, path, monkeypatch):
+    save(models["forest-regressor"], path)
+    before = path.read_bytes()
+
+    def disk_full(file, *arguments, **options):
+        file.write(b"half")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(np, "save", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        save(models["bsstack"], path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_permissions_and_links_are_as_for_any_file(models, path):
+    plain, link = path.with_name("plain"), path.with_name("latest")
+    plain.touch()
+    save(models["bsstack"], path)
+    assert path.stat().st_mode == plain.stat().st_mode
+    path.chmod(0o640)
+    link.symlink_to(path)
+    save(models["forest-regressor"], link)
+    assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o640
+    assert isinstance(load(path), ss.ForestRegressor)
+
+
+def test_truncated_flipped_and_foreign_files(models, path):
+    with pytest.raises(InputError, match="There is no file"):
+        load(path)
+    save(models["forest-regressor"], path)
+    whole = path.read_bytes()
+    at = whole.index(models["forest-regressor"].members_[0].predictor.trees.leaves.tobytes())
+    np.savez(other_zip := io.BytesIO(), a=[1])
+    for data, message in [
+        (whole[:-30], "truncated or damaged"),
+        (whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :], "damaged.*CRC"),
+        (b"", "not a model file"),
+        (pickle.dumps(models["forest-regressor"]), "not a model file"),
+        (other_zip.getvalue(), "not a model file"),
+    ]:
+        path.write_bytes(data)
+        with pytest.raises(InputError, match=message):
+            load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2, "sstack_py": "3.0"}, "has format 2.*Upgrade to sstack_py 3.0"),
+        ({"scikit-learn": "1.0.2"}, "pip install scikit-learn==1.0.2"),
+        ({"format": "other"}, "not a model file"),
+        ({"objects": [{"kind": "novel"}]}, "unknown kind 'novel'"),
+        ({"objects": [{"kind": "list", "items": [{"ref": 0}]}]}, "leads nowhere"),
+        ({"objects": [{"kind": "list", "items": []}]}, "holds no model"),
+    ],
+)
+def test_unusable_contents(models, path, change, message):
+    save(models["forest-regressor"], path)
+    rewrite(path, "model.json", json.dumps(contents_of(path) | change))
+    with pytest.raises(InputError, match=message):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "message"), [("<f8", "declares 8,000,000,000,000 bytes but has 0"), ("O", "objects")]
+)
+def test_arrays_are_checked_before_they_are_allocated(models, path, dtype, message):
+    save(models["forest-regressor"], path)
+    header = {"descr": dtype, "fortran_order": False, "shape": (10**12,)}
+    np.lib.format.write_array_header_1_0(data := io.BytesIO(), header)
+    kinds = [entry["kind"] for entry in contents_of(path)["objects"]]
+    rewrite(path, f"{kinds.index('array')}.npy", data.getvalue())
+    with pytest.raises(InputError, match=message):
+        load(path)
+
+
+def test_an_entry_larger_than_its_file(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("model.json", "{}")
+        archive.getinfo("model.json").file_size = 10**9
+    with pytest.raises(InputError, match="declares 1,000,000,000 bytes"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("field", "damage", "message"),
+    [
+        ("roots", lambda t: t.roots + len(t.children), "roots are out of range"),
+        ("roots", lambda t: t.roots[:0], "roots are out of range"),
+        ("children", lambda t: t.children.astype(np.int64), "children have the wrong type"),
+        ("children", lambda t: np.minimum(t.children, 1), "children are out of range"),
+        ("children", lambda t: t.children * 1000, "children are out of range"),
+        ("rules", lambda t: np.where(t.children, t.rules + 20, t.rules), "features are out of"),
+        ("rules", lambda t: np.where(t.children, t.rules, -1), "leaves are out of range"),
+        ("thresholds", lambda t: t.thresholds[1:], "uneven"),
+        ("thresholds", lambda t: t.thresholds * np.nan, "subsets are out of range"),
+        ("leaves", lambda t: t.leaves[:-1], "leaves are out of range"),
+        ("leaves", lambda t: t.leaves[:, :0], "do not fit the outcome"),
+        ("subsets", lambda t: t.subsets[:, :0], "do not fit the levels"),
+    ],
+)
+def test_damaged_trees_are_refused(path, field, damage, message):
+    model = ss.ForestRegressor(3, max_features=None, random_state=0).fit(VIEWS, Y)
+    (member,) = model.members_
+    trees = member.predictor.trees._replace(**{field: damage(member.predictor.trees)})
+    model.members_ = [dataclasses.replace(member, predictor=type(member.predictor)(trees))]
+    with pytest.raises(InputError, match=message):
+        again(model, path)
+
+
+def test_damaged_scikit_learn_trees_are_refused(path):
+    model = stack_of(DecisionTreeRegressor(max_depth=2))
+    model.members_[0].predictor.estimator.tree_.children_left[0] = 99
+    with pytest.raises(InputError, match="scikit-learn tree is out of range"):
+        again(model, path)
