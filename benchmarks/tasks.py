@@ -5,17 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.datasets import make_friedman1
 from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 
 import sstack_py as ss
+from sstack_py.metrics import score
 
 SHARED = Path(os.environ.get("SSTACK_SHARED", Path(__file__).parents[2] / "shared"))
+SEED = 0  # The defaults were chosen on splits with other seeds.
 Views = dict[str, pd.DataFrame]
 
 
@@ -126,3 +130,25 @@ MICROBIOME: dict[str, Task] = {
     "risk_ibd by patient": partial(folds, "risk_ibd", "diagnosis", groups="patient_id"),
     "asd": partial(folds, "asd", "label"),
 }
+
+
+def over_splits(
+    measure: Callable[[Split, int], dict[str, float]], task: Task, n_splits: int
+) -> pd.DataFrame:
+    """Return a row of measurements for each split. Processes keep scikit-learn off one GIL."""
+    splits = enumerate(islice(task(SEED), n_splits))
+    return pd.DataFrame(Parallel(-1)(delayed(measure)(split, seed) for seed, split in splits))
+
+
+def scored(metric: str, split: Split, outputs: Any) -> float:
+    """Score predictions, or probabilities; of two classes, the rarer is positive but for F1."""
+    outputs, y, positive = (
+        np.reshape(outputs, (len(split.y_test), -1)),
+        split.y_test.to_numpy(),
+        None,
+    )
+    if split.classify:
+        classes, counts = np.unique(split.y_train, return_counts=True)
+        y = np.searchsorted(classes, y)
+        positive = int(counts.argmin()) if len(classes) == 2 and metric != "f1" else None
+    return float(score(metric, y, outputs, None, positive))

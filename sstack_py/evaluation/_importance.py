@@ -13,7 +13,7 @@ from ..data import InputError, class_codes, one_of, positive_class, read_outcome
 from ..metrics import CLASS_METRICS, LOWER_IS_BETTER, REGRESSION_METRICS, score
 from ..models import Probe
 
-_TASKS, _OUTPUTS_PER_TASK = 16, 1 << 23
+_SHUFFLES_PER_TASK = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +100,8 @@ def importance(
         names += [(view, schema.features[column]) for column in columns]
         shuffles += [(column, donors[view]) for column in columns[:, None]]
 
-    n_tasks = max(_TASKS, len(shuffles) * n_repeats * probe.baseline.size // _OUTPUTS_PER_TASK)
-    tasks = [(shuffles[at::n_tasks],) for at in range(min(n_tasks, len(shuffles)))]
+    n_tasks = min(len(shuffles), 8 + len(shuffles) // _SHUFFLES_PER_TASK)
+    tasks = [(shuffles[at::n_tasks],) for at in range(n_tasks)]
     shared, losses = (probe, metric, actual, known, positive), np.zeros((len(names), n_repeats))
     with one_blas_thread():
         found = run_tasks(

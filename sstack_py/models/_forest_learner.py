@@ -21,7 +21,7 @@ from ..forest import (
     split_features,
     sum_trees,
 )
-from ._members import Fit, Repredict, Training, copies_of
+from ._members import Fit, Repredict, Training
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,22 +31,23 @@ class ForestPredictor:
     def predict(self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
         return sum_trees(self.trees, values, rows, n_jobs) / len(self.trees.roots)
 
-    def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
+    def repredictor(self, values: np.ndarray) -> Repredict:
         """Walk again only the trees that cut on a changed column."""
         n_trees, (tree, feature) = len(self.trees.roots), split_features(self.trees)
         users = sparse.csr_array((np.ones(len(tree)), (feature, tree)), (values.shape[1], n_trees))
-        before = sum_trees(self.trees, values, rows)
+        before = sum_trees(self.trees, values, np.arange(len(values)))
 
-        def repredict(columns: np.ndarray, copies: np.ndarray) -> np.ndarray | None:
-            touched = slice(None)
-            if len(columns) == 1:
-                touched = users.indices[users.indptr[columns[0]] : users.indptr[columns[0] + 1]]
-            trees = self.trees._replace(roots=self.trees.roots[touched])
-            if not len(trees.roots):
+        def repredict(
+            columns: np.ndarray, copies: np.ndarray, rows: np.ndarray
+        ) -> np.ndarray | None:
+            if len(columns) > 1:
+                return self.predict(copies, rows)
+            touched = users.indices[users.indptr[columns[0]] : users.indptr[columns[0] + 1]]
+            if not len(touched):
                 return None
-            after = sum_trees(trees, copies, copies_of(rows, len(values), copies))
-            change = after.reshape(-1, *before.shape) - sum_trees(trees, values, rows)
-            return (before + change).reshape(after.shape) / n_trees
+            trees, origin = self.trees._replace(roots=self.trees.roots[touched]), rows % len(values)
+            change = sum_trees(trees, copies, rows) - sum_trees(trees, values, origin)
+            return (before[origin] + change) / n_trees
 
         return repredict
 

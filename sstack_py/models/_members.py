@@ -80,17 +80,17 @@ def deal_folds(
     return folds[which]
 
 
-# Takes the columns that changed and a table of whole copies of the samples, one below another;
-# returns the predictions for every copy, or None if they cannot have changed.
-Repredict = Callable[[np.ndarray, np.ndarray], np.ndarray | None]
+# Takes the columns that changed, a table of whole copies of the samples one below another, and
+# the rows of it that changed. Returns their predictions, or None if they cannot have changed.
+Repredict = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray | None]
 
 
 class Predictor(Protocol):
     def predict(self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
         """Return (rows, outputs) for some rows of a table laid out as in training."""
 
-    def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
-        """Return a function that predicts `rows` again after a few columns have changed."""
+    def repredictor(self, values: np.ndarray) -> Repredict:
+        """Return a function that predicts these samples again after a few columns have changed."""
 
 
 # Takes a table, some of its rows, and which of a fit's training rows each of them is, by place.
@@ -173,21 +173,12 @@ def cross_fit(
     return held_out
 
 
-def copies_of(rows: np.ndarray, n_samples: int, copies: np.ndarray) -> np.ndarray:
-    """Return where `rows` stand in each copy of a table of `n_samples` rows."""
-    return (np.arange(0, len(copies), n_samples)[:, None] + rows).ravel()
-
-
-def repredict_if_used(
-    predictor: Predictor, used: np.ndarray, values: np.ndarray, rows: np.ndarray
-) -> Repredict:
+def repredict_if_used(predictor: Predictor, used: np.ndarray, values: np.ndarray) -> Repredict:
     """The plainest `repredictor`: predict afresh, unless no changed column is among `used`."""
     is_used = np.zeros(values.shape[1], bool)
     is_used[used] = True
 
-    def repredict(columns: np.ndarray, copies: np.ndarray) -> np.ndarray | None:
-        if not is_used[columns].any():
-            return None
-        return predictor.predict(copies, copies_of(rows, len(values), copies))
+    def repredict(columns: np.ndarray, copies: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
+        return predictor.predict(copies, rows) if is_used[columns].any() else None
 
     return repredict

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -32,49 +32,49 @@ class Probe:
         self.table, self.baseline = table, combine(predictions, available, table.present)
         self._predictions, self._available, self._combine = predictions, available, combine
         self._repredictors = [
-            (number, member.predictor.repredictor(table.values, np.flatnonzero(can)))
-            for number, (member, can) in enumerate(zip(members, available.T, strict=True))
-            if can.any()
+            (number, member.predictor.repredictor(table.values))
+            for number, member in enumerate(members)
+            if available[:, number].any()
         ]
 
     def shuffled(
         self, shuffles: Sequence[tuple[np.ndarray, np.ndarray]]
-    ) -> list[tuple[int, np.ndarray]]:
+    ) -> Iterator[tuple[int, np.ndarray]]:
         """Predict under each shuffle, given as columns and (repeats, samples) donors.
 
         In each repeat, a sample takes those columns from its donor, which must have the same
-        view. Returns the number of each shuffle that can matter, with (repeats, samples, outputs).
+        view. Yields the number of each shuffle that can matter, with (repeats, samples, outputs).
         """
-        values, n_repeats = self.table.values, len(shuffles[0][1])
-        at_once = max(size for size in range(1, n_repeats + 1) if self._fits(size, n_repeats))
-        copies = np.asfortranarray(np.tile(values, (at_once, 1)))
-        available = np.tile(self._available, (at_once, 1))
-        results = []
+        values, (n_repeats, n) = self.table.values, shuffles[0][1].shape
+        at_once = int(np.clip(_MOST_CELLS // values.size, 1, n_repeats))
+        copies = np.tile(values.T, (1, at_once)).T
         for number, (columns, donors) in enumerate(shuffles):
-            original, outputs = values[:, columns], []
-            for batch in donors.reshape(-1, len(copies)):
-                copies[:, columns] = original[batch]
-                outputs.append(self._predict(columns, copies, available))
-            copies[:, columns] = np.tile(original, (at_once, 1))
-            if outputs[0] is not None:
-                results.append((number, np.array(outputs).reshape(-1, *self.baseline.shape)))
-        return results
-
-    def _fits(self, size: int, n_repeats: int) -> bool:
-        return size == 1 or (n_repeats % size == 0 and size * self.table.values.size <= _MOST_CELLS)
+            original, outputs, matters = (
+                values[:, columns],
+                np.tile(self.baseline, (n_repeats, 1)),
+                False,
+            )
+            for start in range(0, donors.size, len(copies)):
+                new = original[donors.ravel()[start : start + len(copies)]]
+                old = original[np.arange(len(new)) % n]
+                rows = np.flatnonzero(((new != old) & ((new == new) | (old == old))).any(axis=1))
+                copies[: len(new), columns] = new
+                if (changed := self._predict(columns, copies, rows)) is not None:
+                    outputs[start + rows], matters = changed, True
+                copies[: len(new), columns] = old
+            if matters:
+                yield number, outputs.reshape(n_repeats, *self.baseline.shape)
 
     def _predict(
-        self, columns: np.ndarray, copies: np.ndarray, available: np.ndarray
+        self, columns: np.ndarray, copies: np.ndarray, rows: np.ndarray
     ) -> np.ndarray | None:
-        predictions = None
+        origin, predictions = rows % len(self.baseline), None
+        available = self._available[origin]
         for number, repredict in self._repredictors:
-            if (changed := repredict(columns, copies)) is not None:
-                if predictions is None:
-                    predictions = np.tile(
-                        self._predictions, (1, len(copies) // len(self.baseline), 1)
-                    )
+            own = rows[available[:, number]]
+            if len(own) and (changed := repredict(columns, copies, own)) is not None:
+                predictions = self._predictions[:, origin] if predictions is None else predictions
                 predictions[number, available[:, number]] = changed
         if predictions is None:
             return None
-        present = np.tile(self.table.present, (len(copies) // len(self.baseline), 1))
-        return self._combine(predictions, available, present)
+        return self._combine(predictions, available, self.table.present[origin])

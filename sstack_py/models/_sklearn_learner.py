@@ -45,8 +45,8 @@ class SklearnPredictor:
         with one_openmp_thread():
             return outputs_of(self.estimator, self.inputs.transform(values, rows), self.n_classes)
 
-    def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
-        return repredict_if_used(self, self.inputs.columns, values, rows)
+    def repredictor(self, values: np.ndarray) -> Repredict:
+        return repredict_if_used(self, self.inputs.columns, values)
 
     def on_own_columns(self, columns: np.ndarray) -> SklearnPredictor:
         return replace(self, inputs=replace(self.inputs, columns=np.arange(len(columns))))
@@ -61,8 +61,8 @@ class ConstantPredictor:
     def predict(self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
         return np.tile(self.outputs, (len(rows), 1))
 
-    def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
-        return lambda columns, copies: None
+    def repredictor(self, values: np.ndarray) -> Repredict:
+        return lambda columns, copies, rows: None
 
 
 def outputs_of(

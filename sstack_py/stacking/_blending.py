@@ -16,6 +16,7 @@ from ..data import find_patterns
 from ._weights import pulled_weights, weighted_sum
 
 _PULL_IN_SAMPLES = 25.0
+_ABSENCES_TO_LEARN = 0.5
 _STAND_IN_WEIGHT = 0.3
 _SPREAD_PRIOR_IN_SAMPLES = 10
 _MOST_PATTERNS_KEPT = 4096
@@ -57,33 +58,41 @@ class Blend:
 
     def _solve(self, pattern: np.ndarray) -> Solution:
         n_whole, usable = self.moves.shape[1], (self.needs <= pattern).all(axis=1)
-        mean = self.outcomes.mean(axis=0)
-        moves, y = self.moves[~pattern].sum(axis=0), self.outcomes - mean
-        predictions = self.held_out[usable] - self._centres[usable, None]
-        predictions[:n_whole] += moves
+        mean, moves = self.outcomes.mean(axis=0), self.moves[~pattern]
+        as_seen = np.concatenate([self.held_out[usable] - self._centres[usable, None], [self.outcomes - mean]])
+        as_hidden = as_seen.copy()
+        as_hidden[:n_whole] += moves.sum(axis=0)
+        rough = self._rough_error(as_hidden, pattern)
+        rows = (self.present >= pattern).all(axis=1) & ~np.isnan(as_hidden).any(axis=(0, 2))
 
-        by_prior = np.tensordot(self.prior[:n_whole], predictions[:n_whole], 1)
-        errors = ((by_prior - y) ** 2).sum(axis=1)
-        errors = errors[(self.present & pattern).any(axis=1) & ~np.isnan(errors)]
-        rough = errors.mean() if len(errors) else (y**2).sum(axis=1).mean()
-
-        rows = (self.present >= pattern).all(axis=1) & ~np.isnan(predictions).any(axis=(0, 2))
-        # Samples that really lack a view may differ from those in which it is only hidden.
-        own = (self.present[rows] == pattern).all(axis=1)
-        counts = np.where(own, 1.0, max(_STAND_IN_WEIGHT, 1 / (1 + own.sum())))
-        stacked = np.concatenate([predictions[:, rows], y[None, rows]])
-        drift = np.tensordot(moves[:, rows], counts, (1, 0)) / max(counts.sum(), 1)
-        stacked[:n_whole] -= drift[:, None]
-        flat = (stacked * np.sqrt(counts)[:, None]).reshape(len(stacked), -1)
+        # Where training samples lack a view, the members have learned to do without it, and what
+        # its absence says; hiding it in other samples would only mislead their weights.
+        novelty = _ABSENCES_TO_LEARN / (_ABSENCES_TO_LEARN + (~self.present[:, ~pattern]).sum(axis=0))
+        shifts = np.tensordot(novelty, moves[:, :, rows], 1)
+        drift = shifts.sum(axis=1) / max(rows.sum(), 1)
+        stacked = as_seen[:, rows]
+        stacked[:n_whole] += shifts - drift[:, None]
+        flat = stacked.reshape(len(stacked), -1)
         found = pulled_weights(flat @ flat.T, self.prior[usable], _PULL_IN_SAMPLES * rough)
+        correction = found[:n_whole] @ drift
 
-        squares = ((found @ flat[:-1] - flat[-1]) ** 2).sum() + _SPREAD_PRIOR_IN_SAMPLES * rough
+        misses = np.tensordot(np.r_[found, -1], as_hidden[:, rows], 1) - correction
+        own = (self.present[rows] == pattern).all(axis=1)
+        counts = np.where(own, 1.0, _STAND_IN_WEIGHT)
+        squares = counts @ (misses**2).sum(axis=1) + _SPREAD_PRIOR_IN_SAMPLES * rough
         weights = np.zeros(len(usable))
         weights[usable] = found
-        intercept = mean - weights @ self._centres - found[:n_whole] @ drift
-        return Solution(
-            weights, intercept, np.sqrt(squares / (counts.sum() + _SPREAD_PRIOR_IN_SAMPLES))
-        )
+        error = np.sqrt(squares / (counts.sum() + _SPREAD_PRIOR_IN_SAMPLES))
+        return Solution(weights, mean - weights @ self._centres - correction, error)
+
+    def _rough_error(self, centred: np.ndarray, pattern: np.ndarray) -> float:
+        """Guess the squared error without weights, or any sample that has all these views."""
+        whole, y = centred[: self.moves.shape[1]], centred[-1]
+        by_prior = np.tensordot(self.prior[: len(whole)], whole, 1)
+        errors = ((np.concatenate([whole, [by_prior]]) - y) ** 2).sum(axis=2)
+        errors = errors[:, (self.present & pattern).any(axis=1) & ~np.isnan(errors).any(axis=0)]
+        variance = (y**2).sum(axis=1).mean()
+        return max(errors.mean(axis=1).min(), 1e-9 * variance) if errors.size else variance
 
     def apply(self, predictions: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the blended outputs, and the error to expect of each sample's pattern."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..models import Repredict, copies_of
+from ..models import Repredict
 from ._scaling import Scaling
 
 _CELLS_PER_BATCH = 1 << 21
@@ -58,35 +58,32 @@ class KernelPredictor:
                 outputs[at : at + size] += term.predict(values, rows[at : at + size])
         return outputs
 
-    def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
-        """For one column, correct the distances of just those samples whose value changed."""
-        before = self.predict(values, rows)
-        states = []
+    def repredictor(self, values: np.ndarray) -> Repredict:
+        """For one column, correct the distances instead of measuring them again."""
+        before, states = self.predict(values, np.arange(len(values))), []
         for term in self.terms:
-            points, present = term.points(values, rows)
-            closeness = gaussian(points @ term.landmarks.T, points, term.landmarks)
-            states.append((term, points, present, closeness))
+            points, _ = term.points(values, np.arange(len(values)))
+            states.append(
+                (term, points, gaussian(points @ term.landmarks.T, points, term.landmarks))
+            )
 
-        def repredict(columns: np.ndarray, copies: np.ndarray) -> np.ndarray | None:
-            copied, outputs = copies_of(rows, len(values), copies), None
+        def repredict(
+            columns: np.ndarray, copies: np.ndarray, rows: np.ndarray
+        ) -> np.ndarray | None:
             if len(columns) > 1:
-                return self.predict(copies, copied)
-            for term, points, present, closeness in states:
-                if not len(used := np.flatnonzero(term.scaling.design.columns == columns[0])):
-                    continue
-                origin = np.tile(np.arange(len(rows)), len(copies) // len(values))
-                new, old = (
-                    term.scaling.only(used).transform(copies, copied),
-                    points[:, used][origin],
-                )
-                new[np.isnan(new)] = 0
-                moved = np.flatnonzero((new != old).any(axis=1) & present[origin])
-                new, old = new[moved], old[moved]
-                nearer = (new - old) @ term.landmarks[:, used].T
-                nearer -= (new**2 - old**2).sum(axis=1, keepdims=True) / 2
-                change = closeness[origin[moved]] * np.expm1(np.minimum(nearer, 700))
-                outputs = before[origin] if outputs is None else outputs
-                outputs[moved] += (new - old) @ term.slopes[used] + change @ term.heights
-            return outputs
+                return self.predict(copies, rows)
+            origin = rows % len(values)
+            for term, points, closeness in states:
+                if len(used := np.flatnonzero(term.scaling.design.columns == columns[0])):
+                    new, old = (
+                        term.scaling.only(used).transform(copies, rows),
+                        points[:, used][origin],
+                    )
+                    new[np.isnan(new)] = 0
+                    nearer = (new - old) @ term.landmarks[:, used].T
+                    nearer -= (new**2 - old**2).sum(axis=1, keepdims=True) / 2
+                    change = closeness[origin] * np.expm1(np.minimum(nearer, 700))
+                    return before[origin] + (new - old) @ term.slopes[used] + change @ term.heights
+            return None
 
         return repredict

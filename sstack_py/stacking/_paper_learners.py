@@ -109,8 +109,8 @@ class QuadraticPredictor:
             scores[:, k] = offset - distance / 2
         return softmax(scores, axis=1)
 
-    def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
-        return repredict_if_used(self, np.arange(values.shape[1]), values, rows)
+    def repredictor(self, values: np.ndarray) -> Repredict:
+        return repredict_if_used(self, np.arange(values.shape[1]), values)
 
 
 class QuadraticLearner:

@@ -14,7 +14,6 @@ from ..models import (
     Repredict,
     Training,
     learn_design,
-    repredict_if_used,
 )
 from ._yeo_johnson import apply_yeo_johnson, fit_yeo_johnson
 
@@ -43,8 +42,25 @@ class PreparedPredictor:
         outputs = self.inner.predict(self.preparation.transform(values, rows), np.arange(len(rows)))
         return outputs[:, self.class_order]
 
-    def repredictor(self, values: np.ndarray, rows: np.ndarray) -> Repredict:
-        return repredict_if_used(self, self.preparation.design.columns, values, rows)
+    def repredictor(self, values: np.ndarray) -> Repredict:
+        """Prepare again only the columns that changed."""
+        design, powers = self.preparation.design, self.preparation.powers
+        before = self.preparation.transform(values, np.arange(len(values)))
+
+        def repredict(
+            columns: np.ndarray, copies: np.ndarray, rows: np.ndarray
+        ) -> np.ndarray | None:
+            changed = (
+                design.columns == columns if len(columns) == 1 else np.isin(design.columns, columns)
+            )
+            if not changed.any():
+                return None
+            part = Preparation(design.only(changed), None if powers is None else powers[changed])
+            numbers = before[rows % len(values)]
+            numbers[:, changed] = part.transform(copies, rows)
+            return self.inner.predict(numbers, np.arange(len(rows)))[:, self.class_order]
+
+        return repredict
 
 
 def prepared_training(

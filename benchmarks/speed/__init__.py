@@ -1,0 +1,1 @@
+"""Timings, each beside the fastest peer in the same run."""

@@ -1,0 +1,71 @@
+# The R side of the timings: Rscript timing.R FUNCTION ARGUMENT...
+
+# The best of up to five runs; slow work runs once.
+seconds <- function(work) {
+  times <- c()
+  while (length(times) < 5 && sum(times) < 4) times <- c(times, system.time(work())[["elapsed"]])
+  min(times)
+}
+
+shared <- function(set, file) {
+  path <- file.path(Sys.getenv("SSTACK_SHARED"), "data", set, file)
+  read.csv(path, row.names = 1, check.names = FALSE, colClasses = c(sample_id = "character"))
+}
+
+stack <- function(package, workload, cores) {
+  if (!requireNamespace(package, quietly = TRUE)) return(NaN)
+  genes <- shared("ccle", "gene_expression.csv.gz")
+  block <- function(k) genes[seq_len(490 - 98 * k), seq(k, 150, 4)]
+  arguments <- switch(workload,
+    "help page" = list(T = 25, iter = 20, Xn = list(genes[1:400, 1:75], genes[200:400, 76:150])),
+    "expression with proteins" = list(Xn = list(genes, shared("ccle", "rppa.csv.gz"))),
+    "four blocks" = list(T = 100, Xn = lapply(1:4, block)),
+    "vertical, 3-fold CV" = list(T = 25, iter = 10, CV = 3, Xn = list(genes[1:290, 1:75], genes[291:490, ]))
+  )
+  arguments <- c(arguments, list(Y = shared("ccle", "target.csv"), ECHO = FALSE))
+  work <- function() suppressMessages(do.call(getExportedValue(package, "BSstack"), arguments))
+  if (package == "sstackpy") {
+    arguments$n_jobs <- cores
+    work()
+  } else if (cores > 1) {
+    cluster <- parallel::makeCluster(cores)
+    on.exit(parallel::stopCluster(cluster))
+    doParallel::registerDoParallel(cluster)
+  } else {
+    foreach::registerDoSEQ()
+  }
+  seconds(work)
+}
+
+# The file holds a matrix by column, with the outcome last. Returns seconds and out-of-bag error.
+ranger <- function(path, rows, trees, classify) {
+  x <- matrix(readBin(path, "double", file.size(path) / 8), rows)
+  y <- if (classify) factor(x[, ncol(x)]) else x[, ncol(x)]
+  x <- x[, -ncol(x)]
+  colnames(x) <- paste0("x", seq_len(ncol(x)))
+  mtry <- if (!classify) ncol(x) %/% 3
+  loadNamespace("ranger")
+  time <- seconds(function() {
+    fit <<- ranger::ranger(x = x, y = y, num.trees = trees, mtry = mtry, num.threads = 1, verbose = FALSE)
+  })
+  c(time, fit$prediction.error)
+}
+
+model <- function(name, set, outcome) {
+  folder <- file.path(Sys.getenv("SSTACK_SHARED"), "data", set)
+  files <- list.files(folder, "gz$")
+  views <- setNames(lapply(files, shared, set = set), sub("[.].*", "", files))
+  y <- shared(set, "target.csv")[outcome]
+  work <- function() fit <<- getExportedValue("sstackpy", name)(views, y)
+  work()
+  c(seconds(work), if (name == "compare_models") NaN else seconds(function() predict(fit, views)))
+}
+
+wide_frame <- function() {
+  x <- as.data.frame(matrix(runif(500 * 20000), 500), row.names = paste0("S", 1:500))
+  sstackpy::staircase(list(x = x[, 1:2]))
+  seconds(function() sstackpy::staircase(list(x = x)))
+}
+
+words <- commandArgs(TRUE)
+cat("\n", do.call(words[1], lapply(words[-1], type.convert, as.is = TRUE)), "\n")

@@ -1,0 +1,61 @@
+"""Clocks for Python, for a fresh process, and for R."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..tasks import SHARED
+
+ROOT = Path(__file__).parents[2]
+_MOST_RUNS, _SECONDS_OF_REPEATS = 5, 4.0
+
+
+def seconds(work: Callable[[], Any], warm_up: bool = False) -> float:
+    """Return the best of up to five runs; slow work runs once."""
+    if warm_up:
+        work()
+    times: list[float] = []
+    while len(times) < _MOST_RUNS and sum(times) < _SECONDS_OF_REPEATS:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run(*command: Any, **variables: str) -> str:
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "SSTACK_SHARED": str(SHARED)} | variables
+    words = [str(word) for word in command]
+    return subprocess.run(
+        words, env=environment, check=True, text=True, stdout=subprocess.PIPE
+    ).stdout
+
+
+def in_new_python(code: str, **variables: str) -> list[float]:
+    return [float(word) for word in run(sys.executable, "-c", code, **variables).split()]
+
+
+@cache
+def scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory()
+
+
+@cache
+def _r_library() -> str:
+    run("R", "CMD", "INSTALL", "--no-docs", "-l", scratch().name, ROOT / "r_package")
+    return os.pathsep.join([scratch().name, os.environ.get("R_LIBS", "")])
+
+
+def in_r(function: str, *arguments: Any) -> list[float]:
+    """Call a function of `timing.R`; it prints NaN if R lacks the package that it times."""
+    script = Path(__file__).with_name("timing.R")
+    settings = {"R_LIBS": _r_library(), "RETICULATE_PYTHON": sys.executable}
+    printed = run("Rscript", script, function, *arguments, **settings)
+    return [float(word) for word in printed.splitlines()[-1].split()]

@@ -1,0 +1,130 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+
+import sstack_py as ss
+
+
+def cohort(n, seed, noise=0.5):
+    """Views `a` and `b` matter, `a` the more, and `c` does not."""
+    rng = np.random.default_rng(seed)
+    ids = [f"S{seed}-{number}" for number in range(n)]
+    views = {name: pd.DataFrame(rng.normal(size=(n, 4)), ids).add_prefix("x") for name in "abc"}
+    return views, 2 * views["a"]["x0"] + views["b"]["x0"] + rng.normal(scale=noise, size=n)
+
+
+def regressor(**settings):
+    return ss.AutoStackRegressor(**{"n_estimators": 60, "random_state": 0} | settings)
+
+
+def classifier():
+    return ss.AutoStackClassifier(n_estimators=60, random_state=0)
+
+
+@pytest.mark.parametrize("shares", [[1, 1, 1], [1, 0.7, 0.4]])
+def test_patterns_unseen_in_training_get_good_predictions_and_honest_intervals(shares):
+    (views, y), (new, truth) = cohort(400, 0), cohort(1500, 1)
+    model = regressor().fit(ss.datasets.make_staircase(views, shares, 0), y)
+    widths = {}
+    for names, least_mse in {"abc": 0.25, "ab": 0.25, "ac": 1.25, "b": 4.25, "c": 5.25}.items():
+        X = {name: new[name] for name in names}
+        assert ((model.predict(X) - truth) ** 2).mean() < 1.15 * least_mse + 0.1
+        bounds = model.predict_interval(X)
+        assert 0.85 < truth.between(bounds["lower"], bounds["upper"]).mean() < 0.95
+        widths[names] = (bounds["upper"] - bounds["lower"]).mean()
+    assert 1.5 * widths["abc"] < widths["ac"] < widths["b"] < widths["c"]
+
+
+def test_no_sample_has_every_view():
+    (views, y), (new, truth) = cohort(300, 0), cohort(500, 1)
+    apart = {"a": views["a"][:150], "b": views["b"][150:], "c": views["c"][100:200]}
+    assert regressor().fit(apart, y).score(new, truth) > 0.8
+
+
+def test_low_rank_kernels_match_the_exact_ones(monkeypatch):
+    (views, y), (new, _) = cohort(300, 0), cohort(100, 1)
+    views = ss.datasets.make_staircase(views, random_state=0)
+    exact = regressor().fit(views, y).predict_members(new).filter(like="kernel")
+    monkeypatch.setattr("sstack_py.stacking._kernels._MOST_EXACT_SAMPLES", 200)
+    monkeypatch.setattr("sstack_py.stacking._kernels._LANDMARKS", 150)
+    rough = regressor().fit(views, y).predict_members(new).filter(like="kernel")
+    assert 0 < ((exact - rough) ** 2).mean().max() < 0.02
+
+
+def test_groups_keep_errors_and_intervals_honest():
+    (views, y), (new, truth) = cohort(120, 0, noise=2), cohort(1500, 1, noise=2)
+    X, y = ss.join_views(views, y)
+    patient = np.repeat(np.arange(120), 3)
+    X, y = X.iloc[patient].reset_index(drop=True), y.to_numpy()[patient]
+    assert regressor().fit(X, y).member_table().loc["stack", "held_out_mse"] < 2
+    model = regressor().fit(X, y, groups=patient)
+    real = ((model.predict(new) - truth) ** 2).mean()
+    assert model.member_table().loc["stack", "held_out_mse"] == pytest.approx(real, rel=0.25)
+    bounds = model.predict_interval(new)
+    assert truth.between(bounds["lower"], bounds["upper"]).mean() > 0.85
+
+
+def test_wide_noise_scores_chance_held_out_too():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 1000)), rng.normal(size=400)
+    model = regressor().fit(X[:100], y[:100])
+    assert model.member_table()["held_out_mse"].min() > 0.9 * y[:100].var()
+    assert -0.1 < model.score(X[100:], y[100:]) < 0.03
+
+
+def test_probabilities_are_calibrated():
+    (views, y), (new, truth) = cohort(400, 0, noise=1.5), cohort(4000, 1, noise=1.5)
+    chances = classifier().fit(views, y > 1).predict_proba(new)[True]
+    bins = pd.qcut(chances, 5)
+    assert ((truth > 1) - chances).groupby(bins, observed=True).mean().abs().max() < 0.06
+
+
+def test_a_rare_class_and_a_view_that_lacks_it(study):
+    views, y = study
+    labels = y.gt(0).map({True: "up", False: "down"}).mask(y.index == "S119", "rare")
+    probabilities = classifier().fit(views, labels).predict_proba(views)
+    assert probabilities.columns.tolist() == ["down", "rare", "up"]
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert (probabilities.idxmax(axis=1) == labels).mean() > 0.8
+
+
+def test_constant_outcome_and_constant_view(study):
+    views, y = study
+    np.testing.assert_allclose(regressor().fit(views, y * 0 + 3).predict_interval(views), 3)
+    flat = {"flat": views["rna"] * 0}
+    np.testing.assert_allclose(regressor().fit(flat, y).predict(flat), y.mean(), atol=0.1)
+
+
+def test_units_and_one_wild_new_value_change_little(study):
+    views, y = study
+    expected = regressor().fit(views, y).predict(views)
+    scaled = {name: view * 2.0**300 for name, view in views.items()}
+    model = regressor().fit(scaled, y * 2.0**-100)
+    np.testing.assert_allclose(model.predict(scaled) * 2.0**100, expected, atol=1e-6)
+    assert model.predict({"rna": scaled["rna"] * 1e9}).abs().max() * 2.0**100 < 3 * y.abs().max()
+
+
+def test_a_users_learner_earns_its_weight():
+    views, _ = cohort(200, 0)
+    y = views["a"]["x1"] * views["b"]["x2"]
+    products = make_pipeline(PolynomialFeatures(), LinearRegression())
+    assert regressor(estimators={"products": products}).fit(views, y).weights_["products"] > 0.8
+
+
+def test_summary_says_when_presence_predicts(study):
+    views, y = study
+    assert "Presence" not in regressor().fit(views, y).summary()
+    only_cases = views | {"lipid": views["rna"][y > 0]}
+    assert "Presence alone predicts" in classifier().fit(only_cases, y > 0).summary()
+
+
+def test_n_jobs_and_row_order_change_nothing(study):
+    views, y = study
+    backwards = {name: view.iloc[::-1, ::-1] for name, view in views.items()}
+    one, two = regressor(n_jobs=1).fit(views, y), regressor(n_jobs=2).fit(views, y)
+    pd.testing.assert_series_equal(
+        one.predict(views), two.predict(backwards)[::-1], check_exact=True
+    )
