@@ -1,0 +1,21 @@
+"""Figures. Each function draws on `ax`, or on a new figure sized to fit, and returns the axes."""
+
+from ._curves import precision_recall, predicted, roc
+from ._matrices import confusion, mcc
+from ._parts import importance, staircase, view_choices, weights
+from ._scores import comparison, error_by_size, training_validation
+
+__all__ = [
+    "comparison",
+    "confusion",
+    "error_by_size",
+    "importance",
+    "mcc",
+    "precision_recall",
+    "predicted",
+    "roc",
+    "staircase",
+    "training_validation",
+    "view_choices",
+    "weights",
+]
