@@ -1,7 +1,7 @@
 # Each target sets up what it needs, inside this folder.
 PYTHON ?= python3
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
-R_PACKAGES := r-base r-reticulate r-randomforest r-ranger r-dplyr r-foreach r-doparallel r-testthat
+R_PACKAGES := r-base r-reticulate r-randomforest r-ranger r-dplyr r-foreach r-doparallel r-testthat r-litedown
 
 # With conda the tests run where R and Python live together; without it, those that need R skip.
 ENV := $(if $(CONDA),.renv,.venv)

@@ -1,0 +1,4 @@
+library(testthat)
+library(sstackpy)
+
+test_check("sstackpy")
