@@ -1,11 +1,11 @@
 """Prediction when whole blocks of features are missing."""
 
-from . import datasets
+from . import datasets, plot
 from .boosting import BoostSHClassifier, IRBoostSHClassifier
 from .cran import BSHorizontalStack, BSLStack, BSstack, BSstack_predict, BSVerticalStack
 from .data import InputError, Staircase, join_views, merge_tables
 from .evaluation import compare, importance
-from .files import read_table, read_views
+from .files import load, read_table, read_views, save
 from .models import ForestClassifier, ForestRegressor
 from .stacking import (
     AutoStackClassifier,
@@ -36,7 +36,10 @@ __all__ = [
     "datasets",
     "importance",
     "join_views",
+    "load",
     "merge_tables",
+    "plot",
     "read_table",
     "read_views",
+    "save",
 ]
