@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -78,6 +78,27 @@ def locate(
     if in_header:
         return "columns", labels_at if chosen else _feature_column(stored, samples)
     return "rows", _best_column(stored, counts)
+
+
+def oriented_by_features(stored: Stored, features: Collection[str], options: Options) -> Options:
+    """Settle where the samples are by the features' names, for samples whose ids are unknown."""
+    samples_in = options.samples_in or stored.samples_in
+    if samples_in == "rows":
+        return options
+    wanted = set(features)
+    in_header = 0 if samples_in else len(wanted.intersection(stored.names))
+    leading = range(min(len(stored.names), LEADING_COLUMNS))
+    in_rows = [len(wanted.intersection(stored.written(at))) for at in leading]
+    if in_header and in_header == max(in_rows):
+        raise InputError(
+            f"The features' names are both in the header of {stored.where} and in its rows. "
+            "Pass samples_in='rows' or samples_in='columns'."
+        )
+    if in_header >= max(in_rows, default=0):
+        return options
+    if options.id_column is None and stored.labels_at is None:
+        options = replace(options, id_column=in_rows.index(max(in_rows)))
+    return replace(options, samples_in="columns")
 
 
 def is_row_counter(stored: Stored, position: int) -> bool:

@@ -105,12 +105,7 @@ def read_views(
             for name, path in source.items()
         }
     if isinstance(source, str | os.PathLike):
-        folder = as_path(source)
-        files = [path for path in sorted(folder.iterdir()) if is_table_file(path)]
-        files = [path for path in files if not _NO_VIEW.fullmatch(view_name(path))]
-        if not files:
-            raise InputError(f"The folder {folder} has no file of a format that is read as a view.")
-        return _with_samples(_contents(files, settings), expected, settings)
+        return _with_samples(_contents(view_files(as_path(source)), settings), expected, settings)
     paths = [as_path(path) for path in source]
     if not paths:
         raise InputError("read_views was given no files.")
@@ -120,6 +115,14 @@ def read_views(
         _refuse_same_names(views, found, path)
         views |= found
     return views
+
+
+def view_files(folder: Path) -> list[Path]:
+    files = [path for path in sorted(folder.iterdir()) if is_table_file(path)]
+    files = [path for path in files if not _NO_VIEW.fullmatch(view_name(path))]
+    if not files:
+        raise InputError(f"The folder {folder} has no file of a format that is read as a view.")
+    return files
 
 
 def as_path(path: Any) -> Path:
@@ -133,7 +136,7 @@ def _one_table(
 ) -> pd.DataFrame:
     contents = open_file(path, options)
     if table is not None or len(contents) == 1:
-        return arrange(contents[_table_name(contents, table or 0, path)](), samples, options)
+        return arrange(contents[table_name(contents, table or 0, path)](), samples, options)
     names = list(contents)
     if samples is not None:
         found, _ = _arrange_all(contents, samples, options)
@@ -146,7 +149,7 @@ def _one_table(
     )
 
 
-def _table_name(contents: Contents, table: str | int, path: Path) -> str:
+def table_name(contents: Contents, table: str | int, path: Path) -> str:
     names = list(contents)
     if table in names:
         return str(table)
@@ -167,9 +170,9 @@ def _views_of_file(
     contents = open_file(path, options)
     if not isinstance(tables, Mapping):
         listed = [tables] if isinstance(tables, str | int) else tables
-        tables = {_table_name(contents, table, path) or view_name(path): table for table in listed}
+        tables = {table_name(contents, table, path) or view_name(path): table for table in listed}
     return {
-        name: arrange(contents[_table_name(contents, table, path)](), samples, options)
+        name: arrange(contents[table_name(contents, table, path)](), samples, options)
         for name, table in tables.items()
     }
 
