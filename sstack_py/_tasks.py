@@ -125,6 +125,10 @@ def _on_dask(
     tasks: Sequence[tuple[Any, ...]],
     shared: tuple[Any, ...],
 ) -> Iterator[Result]:
+    if _is_dask_task():
+        # Waiting for the cluster from within it would hold the threads that the tasks need.
+        yield from (_run(function, shared, task) for task in tasks)
+        return
     # As a task's result the table reaches each worker once and, unlike scattered data, the
     # scheduler can make it again when a worker dies.
     table = client.submit(_Shared(shared), pure=False)
@@ -133,6 +137,16 @@ def _on_dask(
         yield from (future.result() for future in futures)
     finally:
         client.cancel([table, *futures])
+
+
+def _is_dask_task() -> bool:
+    from distributed import get_worker
+
+    try:
+        get_worker()
+    except ValueError:
+        return False
+    return True
 
 
 class _Shared:
@@ -150,7 +164,8 @@ class _Call:
         self.function, self.task = function, task
 
     def __call__(self, shared: _Shared) -> Any:
-        return self.function(*shared.arguments, *self.task)
+        with one_blas_thread():
+            return self.function(*shared.arguments, *self.task)
 
 
 @cache
