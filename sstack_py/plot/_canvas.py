@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from .._extras import require
 from ..data import InputError
+from ..evaluation import Comparison, Importance
+from ..metrics import REGRESSION_METRICS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -109,6 +111,11 @@ def line_style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
 
 
-def metric_name(metric: str, pos_label: Any = None) -> str:
-    of_class = "" if pos_label is None or metric in ("accuracy", "mcc") else f" for {pos_label}"
-    return _METRIC_NAMES.get(metric, metric) + of_class
+def metric_name(metric: str, result: Comparison | Importance | None = None) -> str:
+    """Spell out a metric and, given the result that holds it, the classes that it is for."""
+    name = _METRIC_NAMES.get(metric, metric)
+    if result is None or metric in (*REGRESSION_METRICS, "accuracy", "mcc"):
+        return name
+    if result.pos_label is not None:
+        return f"{name} for {result.pos_label}"
+    return f"{name} over all classes"

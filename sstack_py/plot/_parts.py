@@ -79,7 +79,7 @@ def weights(source: Any, *, top: int = 40, ax: Axes | None = None) -> Axes:
     else:
         expect(source, pd.Series | np.ndarray | list | dict, "a fitted stack, or its weights")
         values = pd.Series(source, dtype=float)
-    label += "" if spread is None else f" (± SD over {over})"
+    label += "" if spread is None else f" (±SD over {over})"
     return _bars(ax, values, spread, values.abs(), top, label, "member")
 
 
@@ -94,8 +94,8 @@ def importance(
         raise InputError("This result scores only views. Call importance with features=True.")
     names = table["view"] if of == "views" else table["feature"] + " (" + table["view"] + ")"
     values = table["importance"].set_axis(names)
-    worsening = f"worsening of {metric_name(result.metric, result.pos_label)}"
-    label = f"{worsening} when shuffled (± SD)"
+    worsening = f"worsening of {metric_name(result.metric, result)}"
+    label = f"{worsening} when shuffled (±SD)"
     return _bars(ax, values, table["std"], values, top, label, of.removesuffix("s"))
 
 

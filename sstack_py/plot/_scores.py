@@ -49,7 +49,7 @@ def comparison(result: Comparison, metric: str | None = None, *, ax: Axes | None
         title = (
             f"Out of fold, with 95% intervals; {'lower' if lower_is_better else 'higher'} is better"
         )
-        describe(ax, metric_name(metric, result.pos_label), "model", title)
+        describe(ax, metric_name(metric, result), "model", title)
     return ax
 
 
@@ -59,7 +59,8 @@ def training_validation(source: Any, metric: str | None = None, *, ax: Axes | No
     `source` is a `Comparison`, or a table like its `fold_scores`, with the columns `model`,
     `metric`, `training` and `validation`. `metric` is as for `comparison`.
     """
-    table = source.fold_scores if isinstance(source, Comparison) else source
+    result = source if isinstance(source, Comparison) else None
+    table = source if result is None else result.fold_scores
     _require_columns(table, ["model", "metric", "training", "validation"], "a Comparison")
     metric, table = _of_metric(table, metric)
     rows, models = pd.factorize(table["model"])
@@ -79,8 +80,7 @@ def training_validation(source: Any, metric: str | None = None, *, ax: Axes | No
         ax.locator_params(axis="x", nbins=6)
         name_rows(ax, models)
         legend(ax, [*entries, (marks, "median")])
-        pos_label = source.pos_label if isinstance(source, Comparison) else None
-        describe(ax, metric_name(metric, pos_label), "model")
+        describe(ax, metric_name(metric, result), "model")
     return ax
 
 
@@ -96,13 +96,13 @@ def error_by_size(
     metric : the table's column, by default "mse"; for comparisons, as for `comparison`
     coverage : of the bootstrap interval for the mean of a table's repeats
     """
-    pos_label = None
+    result = None
     if isinstance(source, Mapping) and source:
         for result in source.values():
             expect(result, Comparison, "a table, or a dict of results of compare")
         tables = [result.table.assign(n_samples=size) for size, result in source.items()]
         metric, points = _of_metric(pd.concat(tables), metric)
-        title, pos_label = "Out of fold, with 95% intervals", result.pos_label
+        title = "Out of fold, with 95% intervals"
     else:
         metric, coverage = metric or "mse", number_within(coverage, "coverage", 0, 1)
         _require_columns(source, ["model", "n_samples", metric], "a dict of comparisons")
@@ -121,7 +121,7 @@ def error_by_size(
             ax.vlines(x, rows["low"], rows["high"], color=style["color"], linewidth=1)
             entries.append((line, model))
         legend(ax, entries)
-        describe(ax, "samples", metric_name(metric, pos_label), title)
+        describe(ax, "samples", metric_name(metric, result), title)
     return ax
 
 
