@@ -1,0 +1,1 @@
+"""Worked examples: Markdown documents whose own code makes their tables and figures."""
