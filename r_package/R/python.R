@@ -11,7 +11,11 @@ install_sstack_py <- function(source) {
     reticulate::virtualenv_create(ENVIRONMENT, version = ">=3.11", packages = FALSE)
     python <- reticulate::virtualenv_python(ENVIRONMENT)
   }
-  if (system2(path.expand(python), c("-m", "pip", "install", shQuote(requirement))) != 0) {
+  pip_installs <- function(...) {
+    system2(path.expand(python), c("-m", "pip", "install", ..., shQuote(requirement))) == 0
+  }
+  # pip alone keeps the code of an older commit that has the same version number.
+  if (!pip_installs() || !pip_installs("--quiet", "--force-reinstall", "--no-deps")) {
     refuse("pip could not install ", source, " for ", python, "; its output is above.")
   }
   message("sstack_py is installed for ", python, ".")
