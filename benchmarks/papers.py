@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 
 import pandas as pd
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedKFold
 
 import sstack_py as ss
@@ -34,9 +35,8 @@ def _tenfold(views: Views, y: pd.Series, seed: int) -> Iterator[Split]:
 def _boosting_models(split: Split, seed: int) -> dict[str, float]:
     X, y, X_test, _, _ = split
     shared = {"random_state": seed, "n_jobs": 1}
-    filled, filled_test = (
-        (X.fillna(X.mean()), X_test.fillna(X.mean())) if X.isna().any(axis=None) else (X, X_test)
-    )
+    filler = SimpleImputer().set_output(transform="pandas").fit(X)
+    filled, filled_test = filler.transform(X), filler.transform(X_test)
     published = partial(ss.IRBoostSHClassifier, edge="training", **shared)
     forest = ss.ForestClassifier(50, **shared)
     default = ss.IRBoostSHClassifier(**shared).fit(X, y)

@@ -15,12 +15,12 @@ import numba
 from numba.core import event
 
 # Kernels allocate nothing, so reference counting on their arrays would be pure overhead.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def step(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a part of a kernel. It is inlined into its caller and not callable from Python."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return numba.njit(function, **_OPTIONS | {"forceinline": True, "no_cpython_wrapper": True})
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

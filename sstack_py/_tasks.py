@@ -27,6 +27,8 @@ _worker = threading.local()
 
 def generator(random_state: Seed) -> np.random.Generator:
     """Return the random stream of one fit; `None` follows `np.random.seed`, as in scikit-learn."""
+    if isinstance(random_state, float) and random_state.is_integer():  # As R writes it.
+        random_state = int(random_state)
     if isinstance(random_state, np.random.Generator | numbers.Integral):
         return np.random.default_rng(random_state)
     return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
@@ -72,6 +74,8 @@ def _results(
     shared: tuple[Any, ...],
     local: bool,
 ) -> Iterator[Result]:
+    if isinstance(n_jobs, float) and n_jobs.is_integer():
+        n_jobs = int(n_jobs)
     if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
     if n_jobs == 1 or len(tasks) < 2:

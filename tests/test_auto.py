@@ -55,16 +55,29 @@ def test_low_rank_kernels_match_the_exact_ones(monkeypatch):
 
 
 def test_groups_keep_errors_and_intervals_honest():
-    (views, y), (new, truth) = cohort(120, 0, noise=2), cohort(1500, 1, noise=2)
-    X, y = ss.join_views(views, y)
-    patient = np.repeat(np.arange(120), 3)
-    X, y = X.iloc[patient].reset_index(drop=True), y.to_numpy()[patient]
-    assert regressor().fit(X, y).member_table().loc["stack", "held_out_mse"] < 2
-    model = regressor().fit(X, y, groups=patient)
-    real = ((model.predict(new) - truth) ** 2).mean()
-    assert model.member_table().loc["stack", "held_out_mse"] == pytest.approx(real, rel=0.25)
-    bounds = model.predict_interval(new)
-    assert truth.between(bounds["lower"], bounds["upper"]).mean() > 0.85
+    (new, truth), patient, found = cohort(500, 99, noise=2), np.repeat(np.arange(120), 3), []
+    for seed in range(8):  # One cohort's own noise varies by 13%.
+        X, y = ss.join_views(*cohort(120, seed, noise=2))
+        X, y = X.iloc[patient].reset_index(drop=True), y.to_numpy()[patient]
+        model = regressor().fit(X, y, groups=patient)
+        bounds, claimed = model.predict_interval(new), model.member_table().iloc[-1, -1]
+        real = ((model.predict(new) - truth) ** 2).mean()
+        found.append((claimed / real, truth.between(bounds["lower"], bounds["upper"]).mean()))
+    ratio, coverage = np.mean(found, axis=0)
+    assert 0.85 < ratio < 1.15
+    assert 0.87 < coverage < 0.93
+    assert regressor().fit(X, y).member_table().loc["stack", "held_out_mse"] < real / 2
+
+
+def test_a_noise_view_is_kept_from_diluting_the_forest():
+    (views, y), (new, truth) = cohort(200, 0), cohort(1000, 1)
+    rng = np.random.default_rng(0)
+    noisy, noisy_new = (
+        v | {"noise": pd.DataFrame(rng.normal(size=(len(v["a"]), 300)), v["a"].index)}
+        for v in (views, new)
+    )
+    plain = regressor().fit(views, y).score(new, truth)
+    assert regressor().fit(noisy, y).score(noisy_new, truth) > plain - 0.01
 
 
 def test_wide_noise_scores_chance_held_out_too():

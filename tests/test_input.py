@@ -222,3 +222,11 @@ def test_named_views(study):
     assert model.views_ == {"a": ["g0", "g1"], "b": ["g2", "g3"], "c": ["g4", "g5"]}
     with pytest.raises(ss.InputError, match="X lacks: 'g9'"):
         stack(views={"a": ["g9"]}).fit(X, study[1])
+
+
+def test_rs_double_na_hides_neither_its_integer_na_nor_infinity():
+    na = np.array([0x7FF00000000007A2], np.uint64).view(float)[0]
+    frame = pd.DataFrame({"k": np.array([-(2**31), 2], np.int32), "r": np.array([na, -0.5])})
+    np.testing.assert_array_equal(read_features(frame).values, [[np.nan, np.nan], [2, -0.5]])
+    with pytest.raises(ss.InputError, match="Infinite"):
+        read_features(np.array([[1, np.inf, na, 2], [1, na, 3, 4]]).T)

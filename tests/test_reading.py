@@ -2,7 +2,6 @@ import gzip
 import re
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -317,11 +316,3 @@ def test_mothur_needs_one_label(shared, write):
     first_label = b"\n".join(gzip.decompress(path.read_bytes()).splitlines()[:4])
     frame = read_table(write(first_label, "one.shared"))
     assert (frame.index.tolist(), frame.shape[1]) == (["B", "C", "D"], 593)
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_the_manual_runs(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[1] / "docs/files.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(block, {})

@@ -58,7 +58,7 @@ model <- function(name, set, outcome) {
   y <- shared(set, "target.csv")[outcome]
   work <- function() fit <<- getExportedValue("sstackpy", name)(views, y)
   work()
-  c(seconds(work), if (name == "compare_models") NaN else seconds(function() predict(fit, views)))
+  c(seconds(work), seconds(function() predict(fit, views)))
 }
 
 wide_frame <- function() {

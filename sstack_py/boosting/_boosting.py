@@ -45,7 +45,7 @@ class _SharedWeightBoosting(Classifier):
             self._learner(training),
             np.flatnonzero(training.table.present.any(axis=0)),
         )
-        views = [member_on_views(training, [view], learner) for view in in_use]
+        views = [member_on_views(training, [view], learner) for view in in_use.tolist()]
         chooser = self._chooser(len(views), n_rounds)
 
         weights = [np.full(len(training.y), 1 / len(training.y))]

@@ -39,7 +39,7 @@ def read_new_samples(X: Any, schema: Schema, model: str = "the model") -> tuple[
     if not (has_view := table.present.any(axis=1)).all():
         raise InputError(
             f"No view, and so nothing to predict from, for sample(s) {some(samples[~has_view])}: "
-            "every feature is missing. Leave them out."
+            f"every feature of {some(schema.views)} is missing. Leave them out."
         )
     return table, shape != "table"
 

@@ -14,6 +14,7 @@ from ._sources import Source, as_text
 
 # reticulate hands over R's integer NA as this number.
 _R_INTEGER_NA = -(2**31)
+_QUIET_BIT = np.uint64(1 << 51)
 _MOSTLY_NUMBERS = 0.8
 
 
@@ -137,14 +138,16 @@ def _plain_numbers(source: Source, positions: np.ndarray, kinds: np.ndarray) -> 
         frame = frame.iloc[:, positions]
     nullable = any(not isinstance(dtype, np.dtype) for dtype in set(frame.dtypes.tolist()))
     values = frame.to_numpy(float, na_value=np.nan) if nullable else frame.to_numpy(float)
-    if not values.size:
-        return values
-    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if low == -np.inf or high == np.inf:
-        row, place = np.argwhere(np.isinf(values))[0]
-        _refuse_cell(source, row, positions[place])
-    if low <= _R_INTEGER_NA:
-        values = np.where((values == _R_INTEGER_NA) & (kinds == "i"), np.nan, values)
+    with np.errstate(invalid="ignore"):
+        odd = values[~np.isfinite(values)]
+        if np.isinf(odd).any():
+            row, place = np.argwhere(np.isinf(values))[0]
+            _refuse_cell(source, row, positions[place])
+        # R's NA is a signalling NaN, which fmin, fmax and others mishandle.
+        if not (odd.view(np.uint64) & _QUIET_BIT).all():
+            values = np.where(np.isnan(values), np.nan, values)
+    if (kinds == "i").any() and (integer_na := (values == _R_INTEGER_NA) & (kinds == "i")).any():
+        values = np.where(integer_na, np.nan, values)
     return values if values.flags.forc else np.ascontiguousarray(values)
 
 

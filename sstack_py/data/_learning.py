@@ -142,7 +142,7 @@ def _database_blocks(gaps: np.ndarray, placements: Sequence[Placement]) -> list[
     for number, placed in enumerate(placements):
         held[placed.columns, number] = True
     kinds = np.unique(held, axis=0, return_inverse=True)[1].ravel()
-    by_samples = defaultdict(list)
+    by_samples: dict[bytes, list[int]] = defaultdict(list)
     for columns in (np.flatnonzero(kinds == kind) for kind in range(kinds.max() + 1)):
         for block in find_blocks(gaps[:, columns]):
             by_samples[gaps[:, columns[block]].all(axis=1).tobytes()] += columns[block].tolist()

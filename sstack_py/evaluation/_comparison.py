@@ -147,7 +147,9 @@ def _with_intervals(
             weights[0] = 1  # The first weighting gives the value itself.
         for (name, metric), found in scores.items():
             per_repeat = []
-            for folds in (np.flatnonzero(repeats == repeat) for repeat in np.unique(repeats)):
+            for folds in (
+                np.flatnonzero(repeats == repeat).tolist() for repeat in np.unique(repeats)
+            ):
                 rows = np.concatenate([splits[at].test for at in folds])
                 pooled = np.concatenate([outputs[name][at][splits[at].test] for at in folds])
                 per_repeat.append(score(metric, data.y[rows], pooled, weights[:, rows], positive))

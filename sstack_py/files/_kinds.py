@@ -56,7 +56,9 @@ KINDS = {
     "scaling": Kind(Scaling, ("design", "knee", "low", "high", "centre", "factor")),
     "design": Kind(Design, ("columns", "level", "fill")),
     "as-given": Kind(AsGiven, ("columns", "names", "levels")),
-    "blend": Kind(Blend, ("held_out", "moves", "outcomes", "present", "needs", "prior")),
+    "blend": Kind(
+        Blend, ("held_out", "moves", "outcomes", "present", "needs", "prior", "group_size")
+    ),
     "external-predictor": Kind(SklearnPredictor, ("estimator", "inputs", "n_classes")),
     "constant": Kind(ConstantPredictor, ("outputs",)),
     "prepared-predictor": Kind(PreparedPredictor, ("preparation", "inner", "class_order")),

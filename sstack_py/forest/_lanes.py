@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-WIDTH = 8
+WIDTH, RANK_MASK = 8, 2**28 - 1
 Lanes = Any
 Pointer = Any
 # numba supplies the first argument of an intrinsic, which a type checker cannot know.
@@ -232,14 +232,34 @@ def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def ordered(typing: Any, first: Any, second: Any) -> Any:
-    """Return the smaller and the larger of each lane."""
+    """Return the smaller and the larger of each lane; the keys must be `sortable`."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        swap = _compare(builder, ">", first.dtype, *values)
-        pair = [builder.select(swap, *values[::-1]), builder.select(swap, *values)]
+        dtype, (a, b) = first.dtype, values
+        if dtype.bitwidth == 64:
+            dtype = types.float64
+            a, b = (builder.bitcast(key, ir.VectorType(ir.DoubleType(), WIDTH)) for key in values)
+        pair = [builder.select(_compare(builder, sign, dtype, a, b), a, b) for sign in "<>"]
+        pair = [builder.bitcast(key, values[0].type) for key in pair]
         return context.make_tuple(builder, signature.return_type, pair)
 
     return types.UniTuple(first, 2)(first, first), code
+
+
+@intrinsic
+def sortable(typing: Any, keys: Any) -> Any:
+    """Make 64-bit keys read as ordinary floats, for which processors have a minimum and maximum.
+
+    It overwrites their top four bits, which leaves `RANK_MASK` of the rank.
+    """
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if keys.dtype.bitwidth < 64:
+            return values[0]
+        kept, mark = (_vector(builder, [_I64(bits)] * WIDTH) for bits in (2**60 - 1, 2**61))
+        return builder.or_(builder.and_(values[0], kept), mark)
+
+    return keys(keys), code
 
 
 @intrinsic

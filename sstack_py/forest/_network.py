@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._compile import step
-from ._lanes import Lanes, Pointer, filled, load, ordered, store
+from ._lanes import Lanes, Pointer, filled, load, ordered, sortable, store
 
 
 @step
@@ -16,13 +16,13 @@ def sort_lanes(keys: Pointer, length: int) -> None:
     while padded < length:
         padded *= 2
     for position in range(length, padded, 4):
-        last = filled(keys, -1)
+        last = sortable(filled(keys, -1))
         _store_four(keys, position, 1, last, last, last, last)
     for at in range(0, length, 8):
-        a, b = ordered(load(keys, at), load(keys, at + 2))
-        c, d = ordered(load(keys, at + 1), load(keys, at + 3))
-        e, f = ordered(load(keys, at + 4), load(keys, at + 6))
-        g, h = ordered(load(keys, at + 5), load(keys, at + 7))
+        a, b = ordered(sortable(load(keys, at)), sortable(load(keys, at + 2)))
+        c, d = ordered(sortable(load(keys, at + 1)), sortable(load(keys, at + 3)))
+        e, f = ordered(sortable(load(keys, at + 4)), sortable(load(keys, at + 6)))
+        g, h = ordered(sortable(load(keys, at + 5)), sortable(load(keys, at + 7)))
         (a, e), (c, g), (b, f), (d, h) = ordered(a, e), ordered(c, g), ordered(b, f), ordered(d, h)
         (a, c), (b, d), (e, g), (f, h) = ordered(a, c), ordered(b, d), ordered(e, g), ordered(f, h)
         (b, e), (d, g) = ordered(b, e), ordered(d, g)
@@ -36,8 +36,10 @@ def sort_lanes(keys: Pointer, length: int) -> None:
         # upper half, and only it can skip a block whose upper half is all padding.
         stride, mirrored = merged // 8, True
         while stride:
-            for block in range(0, length - (4 * stride if mirrored else 0), 8 * stride):
+            block = 0
+            while block + (4 * stride if mirrored else 0) < length:
                 _merge_rounds(keys, block, stride, mirrored)
+                block += 8 * stride
             stride, mirrored = (stride + 7) // 8 if stride > 1 else 0, False
         merged *= 2
 

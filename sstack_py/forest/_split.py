@@ -19,6 +19,7 @@ import numpy as np
 
 from .._compile import step
 from ._lanes import (
+    RANK_MASK,
     WIDTH,
     Lanes,
     bits,
@@ -109,7 +110,7 @@ def best_cut(
             gain, first = where(wins, rival, gain), where(wins, order, first)
             lane = where(wins, other, lane)
     candidate = lane_of(best_candidate, lane)
-    last_rank = np.int64(lane_of(best_key, lane) >> (bits(keys) // 2))
+    last_rank = np.int64(lane_of(best_key, lane) >> (bits(keys) // 2)) & RANK_MASK
     return gain, np.int64(raw(scratch.features)[candidate >> 1]), candidate & 1, last_rank
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,31 +12,24 @@ from scipy.special import log_softmax, softmax
 from scipy.stats import norm
 from sklearn.base import is_classifier
 
-from .._tasks import Seed, draw_seed, generator, one_blas_thread, run_tasks
-from ..data import InputError, Views, by_falling_count, number_within
+from .._tasks import Seed, generator, one_blas_thread
+from ..data import InputError, Views, number_within
 from ..models import (
     Classifier,
     ForestLearner,
-    Member,
     MemberModel,
-    Predictor,
     Regressor,
-    SklearnLearner,
     Summary,
     Training,
-    member_on_views,
     named_estimators,
     presence_note,
     presence_share,
 )
+from ._auto_members import fit_members
 from ._blending import Blend
-from ._kernels import KernelLearner, ScaledViews
-from ._layouts import horizontal_members
-from ._scaling import learn_scaling
 
-_PRIOR = (0.45, 0.33, 0.22)  # The whole-table forest, the kernel model and the focused one.
-_FEWEST_SAMPLES, _FEWEST_IN_MEMBER, _MOST_STEPS = 5, 15, 3
-_MOST_SAMPLES_FOR_WEIGHTS = 4000
+_PRIOR = (0.48, 0.34, 0.18)  # The whole-table forest, the kernel model and the focused one.
+_FEWEST_SAMPLES, _MOST_SAMPLES_FOR_WEIGHTS = 5, 4000
 
 
 class _AutoStack(MemberModel):
@@ -60,75 +52,37 @@ class _AutoStack(MemberModel):
         if (n := len(training.y)) < _FEWEST_SAMPLES:
             raise InputError(f"AutoStack needs at least {_FEWEST_SAMPLES} samples; got {n}.")
         kept = np.sort(rng.permutation(n)[:_MOST_SAMPLES_FOR_WEIGHTS])
-        with one_blas_thread():
-            members = self._members(training)
-            tasks = [(member, draw_seed(rng)) for member in members]
-            fits = run_tasks(
-                _fit_member,
-                tasks,
-                self.n_jobs,
-                shared=(training, kept),
-                label="members",
-                verbose=self.verbose,
-                local=True,
-            )
-            predictors, held_out, moves = zip(*fits, strict=True)
-            present, prior = training.table.present, np.zeros(len(members))
-            prior[: len(_PRIOR)] = _PRIOR
-            self.blend_ = Blend(
-                held_out=np.array(held_out),
-                moves=np.stack([move for move in moves if move is not None], axis=1),
-                outcomes=training.outcomes[kept],
-                present=present[kept],
-                needs=np.array([np.isin(np.arange(present.shape[1]), m.views) for m in members]),
-                prior=prior,
-            )
-            n_units = len(kept if training.groups is None else set(training.groups[kept]))
-            self._calibrate(*self.blend_.apply_to_training(), n_units)
-        self.presence_share_ = presence_share(training)
-        self.members_ = [m.fitted(p) for m, p in zip(members, predictors, strict=True)]
-        return self
-
-    def _members(self, training: Training) -> list[Member]:
-        classify, table = is_classifier(self), training.table
+        classify = is_classifier(self)
         given = (
             {}
             if self.estimators is None
             else named_estimators(self.estimators, classify, "estimators")
         )
-        rows, columns = np.arange(len(training.y)), np.arange(table.values.shape[1])
         # With many samples, a tree's own noise matters less and its cost more.
         n_trees = (
-            int(np.clip(1.5e6 / len(rows), 100, 300))
-            if self.n_estimators is None
-            else self.n_estimators
+            int(np.clip(1.5e6 / n, 100, 300)) if self.n_estimators is None else self.n_estimators
         )
-        cuts = ("sqrt", 2) if classify else (1 / 3, 6)
-        forest = ForestLearner(n_trees, *cuts, n_jobs=self.n_jobs)
-        training.ranked(self.n_jobs)
-
-        by_view = horizontal_members(training, forest)
-        tasks = [(view.rows, view.columns) for view in by_view]
-        scalings = run_tasks(learn_scaling, tasks, self.n_jobs, shared=(table,), local=True)
-        scaled = ScaledViews(training, list(scalings))
-        whole = [
-            ("forest", forest),
-            ("kernel ridge", KernelLearner(scaled, focused=False)),
-            ("focused kernel ridge", KernelLearner(scaled, focused=True)),
-            *((name, SklearnLearner(estimator)) for name, estimator in given.items()),
-        ]
-        order = by_falling_count(table.present)[: len(by_view)]
-        counts = np.logical_and.accumulate(table.present[:, order], axis=1).sum(axis=0)
-        ends = [k for k in range(2, len(order) + 1) if k == len(order) or counts[k] < counts[k - 1]]
-        steps = [member_on_views(training, order[:k], forest) for k in ends]
-        steps = [step for step in steps if len(step.rows) >= _FEWEST_IN_MEMBER][-_MOST_STEPS:]
-        partial = [
-            replace(member, name=f"forest: {member.name}")
-            for member in by_view + steps
-            if len(member.rows) >= _FEWEST_IN_MEMBER
-            and (len(member.rows) < len(rows) or len(member.views) < len(by_view))
-        ]
-        return [Member(name, (), rows, columns, learner) for name, learner in whole] + partial
+        max_features, min_split = ("sqrt", 2) if classify else (1 / 3, 6)
+        forest = ForestLearner(n_trees, max_features, min_split, n_jobs=self.n_jobs)
+        with one_blas_thread():
+            fits = fit_members(training, kept, forest, given, rng, self.verbose)
+            present, prior = training.table.present, np.zeros(len(fits))
+            prior[: len(_PRIOR)] = _PRIOR
+            views = np.arange(present.shape[1])
+            n_units = len(kept if training.groups is None else set(training.groups[kept]))
+            self.blend_ = Blend(
+                held_out=np.array([fit.held_out for fit in fits]),
+                moves=np.stack([fit.moves for fit in fits if fit.moves is not None], axis=1),
+                outcomes=training.outcomes[kept],
+                present=present[kept],
+                needs=np.array([np.isin(views, fit.member.views) for fit in fits]),
+                prior=prior,
+                group_size=len(kept) / n_units,
+            )
+            self._calibrate(*self.blend_.apply_to_training(), n_units)
+        self.presence_share_ = presence_share(training)
+        self.members_ = [fit.member for fit in fits]
+        return self
 
     def _calibrate(self, outputs: np.ndarray, errors: np.ndarray, n_units: int) -> None:
         raise NotImplementedError
@@ -173,28 +127,6 @@ class _AutoStack(MemberModel):
             "Weights are for a sample with every view. Errors are over each member's own samples.",
             presence_note(self.presence_share_),
         )
-
-
-def _fit_member(
-    training: Training, kept: np.ndarray, member: Member, seed: int
-) -> tuple[Predictor, np.ndarray, np.ndarray | None]:
-    """Return the predictor, its held-out predictions for `kept`, and their moves by view."""
-    fit = member.learner.fit(training, member.rows, member.columns, seed, held_out=True)
-    assert fit.held_out is not None
-    table, held_out = training.table, np.full((len(kept), training.outcomes.shape[1]), np.nan)
-    own = np.isin(kept, member.rows)
-    values, places = table.take(kept).values, np.searchsorted(member.rows, kept[own])
-    held_out[own] = fit.held_out(values, np.flatnonzero(own), places)
-    if member.views:
-        return fit.predictor, held_out, None
-    moves, hidden = np.zeros((table.present.shape[1], *held_out.shape)), values.copy()
-    for view, columns in enumerate(training.schema.views.values()):
-        rows = np.flatnonzero(table.present[kept, view] & (table.present[kept].sum(axis=1) > 1))
-        if len(rows):
-            hidden[:, columns] = np.nan
-            moves[view, rows] = fit.held_out(hidden, rows, places[rows]) - held_out[rows]
-            hidden[:, columns] = values[:, columns]
-    return fit.predictor, held_out, moves
 
 
 class AutoStackRegressor(Regressor, _AutoStack):

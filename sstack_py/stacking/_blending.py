@@ -17,6 +17,7 @@ from ._weights import pulled_weights, weighted_sum
 
 _PULL_IN_SAMPLES = 25.0
 _ABSENCES_TO_LEARN = 0.5
+_BENEFIT_OF_DOUBT = 0.75
 _STAND_IN_WEIGHT = 0.3
 _SPREAD_PRIOR_IN_SAMPLES = 10
 _MOST_PATTERNS_KEPT = 4096
@@ -38,6 +39,7 @@ class Blend:
     present: np.ndarray  # (samples, views)
     needs: np.ndarray  # (members, views)
     prior: np.ndarray  # (members,)
+    group_size: float  # samples for each independent one
 
     @cached_property
     def _solved(self) -> dict[bytes, Solution]:
@@ -59,21 +61,27 @@ class Blend:
     def _solve(self, pattern: np.ndarray) -> Solution:
         n_whole, usable = self.moves.shape[1], (self.needs <= pattern).all(axis=1)
         mean, moves = self.outcomes.mean(axis=0), self.moves[~pattern]
-        as_seen = np.concatenate([self.held_out[usable] - self._centres[usable, None], [self.outcomes - mean]])
+        as_seen = np.concatenate(
+            [self.held_out[usable] - self._centres[usable, None], [self.outcomes - mean]]
+        )
         as_hidden = as_seen.copy()
         as_hidden[:n_whole] += moves.sum(axis=0)
-        rough = self._rough_error(as_hidden, pattern)
+        trust, rough = self._first_guess(as_hidden, pattern)
         rows = (self.present >= pattern).all(axis=1) & ~np.isnan(as_hidden).any(axis=(0, 2))
 
         # Where training samples lack a view, the members have learned to do without it, and what
         # its absence says; hiding it in other samples would only mislead their weights.
-        novelty = _ABSENCES_TO_LEARN / (_ABSENCES_TO_LEARN + (~self.present[:, ~pattern]).sum(axis=0))
+        novelty = _ABSENCES_TO_LEARN / (
+            _ABSENCES_TO_LEARN + (~self.present[:, ~pattern]).sum(axis=0)
+        )
         shifts = np.tensordot(novelty, moves[:, :, rows], 1)
         drift = shifts.sum(axis=1) / max(rows.sum(), 1)
         stacked = as_seen[:, rows]
         stacked[:n_whole] += shifts - drift[:, None]
         flat = stacked.reshape(len(stacked), -1)
-        found = pulled_weights(flat @ flat.T, self.prior[usable], _PULL_IN_SAMPLES * rough)
+        found = pulled_weights(
+            flat @ flat.T, trust * self.prior[usable], _PULL_IN_SAMPLES * self.group_size * rough
+        )
         correction = found[:n_whole] @ drift
 
         misses = np.tensordot(np.r_[found, -1], as_hidden[:, rows], 1) - correction
@@ -85,14 +93,19 @@ class Blend:
         error = np.sqrt(squares / (counts.sum() + _SPREAD_PRIOR_IN_SAMPLES))
         return Solution(weights, mean - weights @ self._centres - correction, error)
 
-    def _rough_error(self, centred: np.ndarray, pattern: np.ndarray) -> float:
-        """Guess the squared error without weights, or any sample that has all these views."""
+    def _first_guess(self, centred: np.ndarray, pattern: np.ndarray) -> tuple[float, float]:
+        """Return how far to trust the prior, and a squared error, from any sample with any view."""
         whole, y = centred[: self.moves.shape[1]], centred[-1]
-        by_prior = np.tensordot(self.prior[: len(whole)], whole, 1)
-        errors = ((np.concatenate([whole, [by_prior]]) - y) ** 2).sum(axis=2)
-        errors = errors[:, (self.present & pattern).any(axis=1) & ~np.isnan(errors).any(axis=0)]
         variance = (y**2).sum(axis=1).mean()
-        return max(errors.mean(axis=1).min(), 1e-9 * variance) if errors.size else variance
+        rows = (self.present & pattern).any(axis=1) & ~np.isnan(whole).any(axis=(0, 2))
+        if not rows.any() or not variance:
+            return 1.0, variance
+        whole, y = whole[:, rows], y[rows]
+        by_prior = np.tensordot(self.prior[: len(whole)], whole, 1)
+        errors = ((np.concatenate([whole, [by_prior]]) - y) ** 2).sum(axis=2).mean(axis=1)
+        # Without signal the slope is near 0, and the blend must be free to predict the mean.
+        slope = np.vdot(by_prior, y) / (np.vdot(by_prior, by_prior) + variance)
+        return float(np.clip(slope + _BENEFIT_OF_DOUBT, 0, 1)), max(errors.min(), 1e-9 * variance)
 
     def apply(self, predictions: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the blended outputs, and the error to expect of each sample's pattern."""

@@ -8,7 +8,7 @@ What a sample lacks adds nothing to its kernels, and adds its share of the varia
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,24 +45,27 @@ class _Variances(NamedTuple):
 class ScaledViews:
     """The views on their own scales, made once for both members and all their folds."""
 
-    def __init__(self, training: Training, scalings: Sequence[Scaling]) -> None:
-        scalings = [scaling for scaling in scalings if len(scaling.factor)]
-        self.blocks, self.gaps = [], []
-        for scaling in scalings:
-            unit = scaling.only(np.arange(len(scaling.factor)), len(scaling.factor) ** -0.5)
-            points = unit.transform(training.table.values, np.arange(len(training.y)))
-            self.gaps.append(np.isnan(points))
-            points[self.gaps[-1]] = 0
-            self.blocks.append(_Block(unit, points, self.gaps[-1].mean(axis=1), True))
+    def __init__(self, training: Training, scalings: Mapping[int, Scaling]) -> None:
+        self.blocks: dict[int, _Block] = {}
+        self.gaps: dict[int, np.ndarray] = {}
+        for view, scaling in scalings.items():
+            if width := len(scaling.factor):
+                unit = scaling.only(np.arange(width), width**-0.5)
+                points = unit.transform(training.table.values, np.arange(len(training.y)))
+                self.gaps[view] = gaps = np.isnan(points)
+                points[gaps] = 0
+                self.blocks[view] = _Block(unit, points, gaps.mean(axis=1), True)
 
-    def focused(self, rows: np.ndarray, outcomes: np.ndarray) -> list[_Block]:
+    def focused(self, views: Sequence[int], rows: np.ndarray, outcomes: np.ndarray) -> list[_Block]:
         """Return one block of the features that seem, on `rows`, to bear on the outcome."""
-        if not self.blocks:
+        blocks = [self.blocks[view] for view in views if view in self.blocks]
+        all_gaps = [self.gaps[view] for view in views if view in self.blocks]
+        if not blocks:
             return []
         y = outcomes[rows] - outcomes[rows].mean(axis=0)
         y /= np.sqrt(y.var(axis=0).sum()) or 1
         found = []
-        for block, gaps in zip(self.blocks, self.gaps, strict=True):
+        for block, gaps in zip(blocks, all_gaps, strict=True):
             width, step = gaps.shape[1], max(1, _CELLS_PER_BATCH // len(rows))
             for at in range(0, width, step):
                 part = (rows, slice(at, at + step))
@@ -70,23 +73,20 @@ class ScaledViews:
                 found.append((evidence, variance * width, np.full(len(variance), width)))
         evidence, variance, widths = (np.concatenate(part) for part in zip(*found, strict=True))
         # The largest of p null statistics is about 2 log p; weights level off beyond it.
-        strength = (evidence * variance**_V / (_CUT * np.log(len(evidence) + 1))) ** 3
+        strength = (evidence * np.sqrt(variance) / (3 * np.log(len(evidence) + 1))) ** 3
         mass = (strength / (1 + strength) + 1e-12) * variance
         kept = np.sort(np.argsort(-mass, kind="stable")[:_MOST_FOCUSED_FEATURES])
         if not len(kept := kept[mass[kept] > 0]):
             return []
         shares = mass[kept] / mass[kept].sum()
         factors = np.sqrt(shares / variance[kept] * widths[kept])
-        starts = np.cumsum([0, *(gaps.shape[1] for gaps in self.gaps)])
+        starts = np.cumsum([0, *(gaps.shape[1] for gaps in all_gaps)])
         local = np.split(kept, np.searchsorted(kept, starts[1:-1]))
-        parts = list(zip(self.blocks, self.gaps, local, starts, strict=False))
+        parts = list(zip(blocks, all_gaps, local, starts, strict=False))
         points = np.hstack([block.points[:, at - start] for block, _, at, start in parts]) * factors
         lacking = np.hstack([gaps[:, at - start] for _, gaps, at, start in parts]) @ shares
-        scaling = join_scalings([block.scaling for block in self.blocks]).only(kept, factors)
+        scaling = join_scalings([block.scaling for block in blocks]).only(kept, factors)
         return [_Block(scaling, points, lacking, False)]
-
-
-_V, _CUT = 0.5, 3.0
 
 
 def _evidence(
@@ -107,7 +107,7 @@ def _evidence(
 @dataclass(frozen=True, eq=False)
 class KernelLearner:
     views: ScaledViews
-    focused: bool
+    focus: Sequence[int] | None = None  # the views to choose features from, for the focused one
 
     def fit(
         self,
@@ -132,7 +132,9 @@ class KernelLearner:
         return Fit(predictor, cross_fit(refit, training, rows, seed) if held_out else None)
 
     def _blocks(self, training: Training, rows: np.ndarray) -> list[_Block]:
-        return self.views.focused(rows, training.outcomes) if self.focused else self.views.blocks
+        if self.focus is None:
+            return list(self.views.blocks.values())
+        return self.views.focused(self.focus, rows, training.outcomes)
 
 
 def _kernels(

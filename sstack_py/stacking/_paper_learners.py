@@ -40,7 +40,7 @@ def _can_stop_early(training: Training) -> bool:
     """scikit-learn's validation split knows no groups, and needs a few of every class."""
     counts = np.bincount(training.y)
     has_repeats = training.groups is not None and len(set(training.groups)) < len(training.y)
-    return not has_repeats and counts[counts > 0].min() >= 10
+    return not has_repeats and int(counts[counts > 0].min()) >= 10
 
 
 def _boosted_trees(training: Training, **settings: Any) -> Learner:

@@ -16,7 +16,7 @@ _SKEWED, _KNEE_QUANTILE, _LEAST_LEVEL_SPREAD = 1.0, 0.1, 0.25
 @dataclass(frozen=True, eq=False)
 class Scaling:
     design: Design
-    knee: np.ndarray  # a value becomes log(1 + value / knee); 0 leaves it as it is
+    knee: np.ndarray  # a value becomes log1p(log1p(value / knee)); 0 leaves it as it is
     low: np.ndarray  # then it is clipped, so that one wild value cannot swamp the rest
     high: np.ndarray
     centre: np.ndarray
@@ -47,7 +47,8 @@ def _logged(numbers: np.ndarray, knee: np.ndarray) -> np.ndarray:
     if (logs := knee > 0).any():
         np.maximum(numbers, 0, out=numbers, where=logs)
         numbers /= np.where(logs, knee, 1)
-        np.log1p(numbers, out=numbers, where=logs & (numbers != 0))
+        for _ in range(2):  # Twice gives nearly the ranks, with nothing to store.
+            np.log1p(numbers, out=numbers, where=logs & (numbers != 0))
     return numbers
 
 
