@@ -108,9 +108,8 @@ def _controls(split: Split, seed: int) -> dict[str, float]:
     noisy = Split(with_noise(X), y, with_noise(X_test), y_test)
     shuffled = Split(X, pd.Series(rng.permutation(y), y.index), X_test, y_test)
     patient = np.repeat(np.arange(len(y)), 3)
-    thrice = Split(
-        *(a.iloc[patient].reset_index(drop=True) for a in (X, y)), X_test, y_test, patient
-    )
+    X_thrice, y_thrice = (part.iloc[patient].reset_index(drop=True) for part in (X, y))
+    thrice = Split(X_thrice, y_thrice, X_test, y_test, patient)
     grouped = _auto(thrice, seed)
     return {
         "plain": _score(_auto(split, seed), split),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
+from typing import Any
 
 import pandas as pd
 from sklearn.impute import SimpleImputer
@@ -34,7 +35,7 @@ def _tenfold(views: Views, y: pd.Series, seed: int) -> Iterator[Split]:
 
 def _boosting_models(split: Split, seed: int) -> dict[str, float]:
     X, y, X_test, _, _ = split
-    shared = {"random_state": seed, "n_jobs": 1}
+    shared: dict[str, Any] = {"random_state": seed, "n_jobs": 1}
     filler = SimpleImputer().set_output(transform="pandas").fit(X)
     filled, filled_test = filler.transform(X), filler.transform(X_test)
     published = partial(ss.IRBoostSHClassifier, edge="training", **shared)

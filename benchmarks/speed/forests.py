@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,7 @@ def scikit_learns(y: np.ndarray, n_trees: int) -> Any:
     return RandomForestClassifier(n_trees)
 
 
-TABLES = {
+TABLES: dict[str, tuple[Callable[[], tuple[np.ndarray, np.ndarray]], int]] = {
     "study: ccle genes": (partial(real, "ccle", "gene_expression", "AUC"), 500),
     "study: ccle proteins": (partial(real, "ccle", "rppa", "AUC"), 500),
     "study: CLL mutations": (partial(real, "cll_drug", "exome", "ibrutinib"), 500),

@@ -56,7 +56,7 @@ def three_interfaces() -> pd.DataFrame:
         )
         rows.append((f"{r_name} predict, {name}", python, r_predict, seconds(predict)))
     rows.append(
-        ("Staircase of a 500 × 20,000 data frame", _wide_staircase(), *in_r("wide_frame"), np.nan)
+        ("Staircase of a 500 × 20,000 data frame", _wide_staircase(), in_r("wide_frame")[0], np.nan)
     )
     return pd.DataFrame(rows, columns=["work", "Python", "R", "command"])
 

@@ -99,8 +99,8 @@ def beside_peers() -> pd.DataFrame:
         models = (
             ss.IRBoostSHClassifier(edge="training", estimator=e, n_jobs=2) for e in (None, theirs)
         )
-        times = tuple(_fit_seconds(model, X, target["label"]) for model in models)
-        rows.append((f"irBoost.SH, {name}", "scikit-learn's forest as learner", *times))
+        quick, slow = (_fit_seconds(model, X, target["label"]) for model in models)
+        rows.append((f"irBoost.SH, {name}", "scikit-learn's forest as learner", quick, slow))
 
     X, y, *_ = next(MICROBIOME["baxter_crc"](0))
     stack_time = _fit_seconds(ss.MultiViewStackClassifier("crc", n_jobs=2), X, y)
