@@ -3,7 +3,7 @@
 # The best of up to five runs; slow work runs once.
 seconds <- function(work) {
   times <- c()
-  while (length(times) < 5 && sum(times) < 4) times <- c(times, system.time(work())[["elapsed"]])
+  while (length(times) < 5 && sum(times) < 2) times <- c(times, system.time(work())[["elapsed"]])
   min(times)
 }
 

@@ -15,7 +15,7 @@ from typing import Any
 from ..tasks import SHARED
 
 ROOT = Path(__file__).parents[2]
-_MOST_RUNS, _SECONDS_OF_REPEATS = 5, 4.0
+_MOST_RUNS, _SECONDS_OF_REPEATS = 5, 2.0
 
 
 def seconds(work: Callable[[], Any], warm_up: bool = False) -> float:
