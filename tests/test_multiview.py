@@ -73,6 +73,13 @@ def test_filter_equals_scikit_learns_anova_and_never_empties_a_view():
     assert set(corrected) == set(np.argsort(p_values)[:10])
 
 
+def test_a_taxon_seen_twice_does_not_pass_the_filter():
+    y = (np.arange(100) < 10).astype(int)
+    X = np.column_stack([np.arange(100) < 2, y * 3 + np.arange(100) % 2]) * 1.0
+    kept = prepare_omics(training_of(X, y), np.arange(100), np.arange(2), 0, None).design.columns
+    assert kept.tolist() == [1]
+
+
 def test_qda_with_more_features_than_samples():
     X, y = np.random.default_rng(0).normal(size=(17, 12)), np.arange(17) % 2
     fit = QuadraticLearner().fit(training_of(X, y), np.arange(11), np.arange(12), 0)

@@ -17,7 +17,7 @@ from ..models import (
 )
 from ._yeo_johnson import apply_yeo_johnson, fit_yeo_johnson
 
-_SIGNIFICANCE, _KEPT_IF_NONE_PASS = 0.05, 10
+_LEAST_SHARE_DIFFERING, _SIGNIFICANCE, _KEPT_IF_NONE_PASS = 0.05, 0.05, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +89,19 @@ def prepare_omics(
     least_variance: float,
     correction: str | None,
 ) -> Preparation:
-    """Filter by variance, transform and standardise, then filter by ANOVA."""
+    """Filter by variance or else by prevalence, transform and standardise, then filter by ANOVA."""
     design = learn_design(training.table, rows, columns, fill_gaps=False)
     numbers = design.transform(training.table.values, rows)
     kept = np.flatnonzero(_varies(numbers))
     if least_variance and len(kept):
         variances = np.nanvar(numbers[:, kept], axis=0)
         kept = kept[_passing(variances > least_variance, -variances)]
+    elif len(kept):
+        # ANOVA's p-value means nothing for a taxon seen in two samples, yet hundreds would pass.
+        part = numbers[:, kept]
+        above, below = part > np.fmin.reduce(part, axis=0), part < np.fmax.reduce(part, axis=0)
+        differing = np.minimum(above.sum(axis=0), below.sum(axis=0))
+        kept = kept[_passing(differing >= _LEAST_SHARE_DIFFERING * len(rows), -differing)]
     numbers = numbers[:, kept]
     powers = fit_yeo_johnson(numbers)
     p_values = _anova(apply_yeo_johnson(numbers, powers), training.outcomes[rows])
