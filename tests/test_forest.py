@@ -195,3 +195,18 @@ def test_wide_table_needs_memory_of_its_own_order():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.5 * X.nbytes
+
+
+def test_gaps_outside_a_members_rows_change_nothing():
+    rng = np.random.default_rng(0)
+    X, y = (
+        np.column_stack([rng.normal(size=(90, 5)), rng.poisson(0.3, (90, 5))]),
+        rng.normal(size=90),
+    )
+    gappy, weights = (
+        np.where((np.arange(90) < 30)[:, None] & (np.arange(10) > 0), np.nan, X),
+        np.arange(90) >= 30,
+    )
+    forest = ss.ForestRegressor(30, random_state=0)
+    expected = forest.fit(X[30:], y[30:]).predict(X)
+    np.testing.assert_array_equal(forest.fit(gappy, y, sample_weight=weights).predict(X), expected)

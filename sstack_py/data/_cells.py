@@ -139,7 +139,8 @@ def _plain_numbers(source: Source, positions: np.ndarray, kinds: np.ndarray) -> 
     nullable = any(not isinstance(dtype, np.dtype) for dtype in set(frame.dtypes.tolist()))
     values = frame.to_numpy(float, na_value=np.nan) if nullable else frame.to_numpy(float)
     with np.errstate(invalid="ignore"):
-        odd = values[~np.isfinite(values)]
+        finite = np.isfinite(values)
+        odd = np.empty(0) if finite.all() else values[~finite]
         if np.isinf(odd).any():
             row, place = np.argwhere(np.isinf(values))[0]
             _refuse_cell(source, row, positions[place])

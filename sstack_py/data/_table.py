@@ -126,10 +126,14 @@ def assemble(placements: Sequence[Placement], samples: pd.Index, schema: Schema)
         values[block], filled[placed.columns] = cells, True
     assert values is not None
 
-    has_value = values == values
-    for rows, column in unknown_levels:
-        has_value[rows, column] = True  # The view was measured, whatever it found.
-    present = np.column_stack([has_value[:, part].any(axis=1) for part in schema.views.values()])
+    present = np.ones((len(values), len(schema.views)), bool)
+    for view, part in enumerate(schema.views.values()):
+        # A view's first column settles most samples, which spares a pass over a large table.
+        unsure = np.flatnonzero(np.isnan(values[:, part[0]]))
+        present[unsure, view] = ~np.isnan(values[np.ix_(unsure, part)]).all(axis=1)
+        for rows, column in unknown_levels:
+            if len(rows) and column in part:
+                present[rows, view] = True  # The view was measured, whatever it found.
     return Table(values, present, samples, schema)
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from .._tasks import run_tasks
 from ._grow import Bag, Sample, grow_trees
 from ._lanes import WIDTH
-from ._ranks import RankedTable, flatten
+from ._ranks import RankedTable, flatten, gaps_among
 from ._split import Limits, Scratch
 from ._trees import Trees, add_leaves, join_trees
 
 # A task lasts some tens of milliseconds, so that Ctrl-C and progress bars get their turn.
 _CELLS_PER_TASK = 600_000
+_ROWS_IN_CACHE, _NODES_IN_SMALL_TREE = 64, 4000
 _ROWS_PER_TASK, _WALKS_PER_TASK = 2048, 50_000
 # 32-bit sums resolve the lightest row to a part in a million or so; past that they get 64 bits.
 _WIDEST_WEIGHTS_IN_32_BITS = 32
@@ -90,7 +91,7 @@ def grow_forest(
         _grow_batch,
         list(zip(sizes, states, strict=True)),
         n_jobs,
-        shared=(table, sample, limits, columns, precise),
+        shared=(table, sample, limits, columns, gaps_among(table, rows, columns), precise),
         label="trees",
         verbose=verbose,
         local=True,
@@ -136,6 +137,7 @@ def _grow_batch(
     sample: Sample,
     limits: Limits,
     columns: np.ndarray,
+    has_gaps: np.ndarray,
     precise: bool,
     n_trees: int,
     state: np.uint64,
@@ -146,6 +148,7 @@ def _grow_batch(
     scratch = Scratch(
         state=np.array([state]),
         features=columns.astype(np.uint32),
+        has_gaps=has_gaps,
         rows=np.empty(n_rows + 1, np.uint32),
         place=np.full(n_table_rows, 2**31 - 1, np.uint32),
         pairs=np.zeros((sample.n_channels // 2 + 1, n_rows, 2), np.int64 if precise else np.int32),
@@ -206,8 +209,12 @@ def _walk(
     cells = flatten(values)
     starts = rows.astype(np.int64) * cells.row_stride
 
+    # Few rows stay in the cache, but a large tree is worth fetching only for many.
+    is_small = len(trees.children) < _NODES_IN_SMALL_TREE * len(trees.roots)
+    together = _ROWS_IN_CACHE if is_small else _ROWS_PER_TASK
+
     def walk_block(block: slice) -> None:
-        room = np.empty(4 * len(starts[block]) + 4, np.uint32)
+        room = np.empty(4 * together + 4, np.uint32)
         add_leaves(
             trees, cells, starts[block], drawn, units[block], room, sums[block], counts[block]
         )

@@ -75,6 +75,20 @@ def rank_table(values: np.ndarray, n_levels: np.ndarray, n_jobs: int | None = 1)
     return RankedTable(flatten(values), n_levels, n_gaps, flatten(ranks), listed, list_start)
 
 
+def gaps_among(table: RankedTable, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return, for each feature, 1 if it is among `columns` and has a gap in `rows`.
+
+    Gaps double a feature's search, and most of a staircase's lie outside any one member's rows.
+    """
+    n_features, found = len(table.n_gaps), np.zeros(len(table.n_gaps), np.uint8)
+    ranks = table.ranks.flat.reshape(
+        (-1, n_features), order="F" if table.ranks.row_stride == 1 else "C"
+    )
+    columns = columns[table.n_gaps[columns] > 0]
+    found[columns] = ~ranks[:, columns][rows].all(axis=0)
+    return found
+
+
 def _rank_columns(
     values: np.ndarray, ranks: np.ndarray, n_gaps: np.ndarray, key_type: type
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -55,6 +55,7 @@ class Scratch(NamedTuple):
 
     state: np.ndarray  # (1,) the random stream
     features: np.ndarray  # the features to draw from, in shuffled order
+    has_gaps: np.ndarray  # (table features,) among the forest's rows
     rows: np.ndarray  # the tree's distinct rows; a node is a range of them
     place: np.ndarray  # where each row of the table is in `rows`
     pairs: np.ndarray  # (planes, slots, 2): weight and first sum, then further sums two by two
@@ -131,9 +132,11 @@ def _draw_candidates(
     scratch.state[0] = state
     for draw in range(first, stop):
         feature = features[draw]
-        is_short = starts[feature + 1] - starts[feature] <= longest_list
+        gaps = raw(scratch.has_gaps)[feature]
+        skipped = raw(table.n_gaps)[feature] * (1 - gaps)
+        is_short = starts[feature + 1] - starts[feature] - skipped <= longest_list
         filters = is_short & (raw(table.n_levels)[feature] == 0)
-        count = 1 + ((raw(table.n_gaps)[feature] > 0) & (raw(table.n_levels)[feature] == 0))
+        count = 1 + (gaps & (raw(table.n_levels)[feature] == 0))
         at = where(filters, capacity + to_filter, to_sort)
         queues[at], queues[at + 1] = 2 * draw, 2 * draw + 1
         to_filter += count * filters
@@ -214,7 +217,8 @@ def _fill_by_filtering(
         queued -= 1
         candidate = raw(scratch.queues)[scratch.queues.shape[1] + queued]
         feature, flip = raw(scratch.features)[candidate >> 1], candidate & 1
-        first = raw(table.list_start)[feature] + flip * raw(table.n_gaps)[feature]
+        skips_gaps = flip | (1 - raw(scratch.has_gaps)[feature])
+        first = raw(table.list_start)[feature] + skips_gaps * raw(table.n_gaps)[feature]
         stop, count = raw(table.list_start)[feature + 1], 0
         for word in range(first, stop, 64):
             # Marking before copying keeps the loads from waiting on the stores' addresses.

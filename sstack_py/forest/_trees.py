@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compile import kernel
-from ._lanes import raw, where
+from .._compile import kernel, step
+from ._lanes import Pointer, raw, where
 from ._ranks import Cells
 
 GAPS_RIGHT, IS_CATEGORY, RULE_BITS = 1, 2, 2
+_LEVELS_AT_ONCE = 3
 
 
 class Trees(NamedTuple):
@@ -79,40 +80,56 @@ def add_leaves(
 ) -> None:
     """Add to `sums` the leaf that each row reaches in each tree, and count those trees.
 
-    If `units` is not empty, a tree skips the rows whose unit it drew. All rows take one step
-    before any takes the next: the steps do not wait for each other, and none is a branch.
+    If `units` is not empty, a tree skips the rows whose unit it drew. The rows go down together,
+    a block at a time: their steps do not wait for each other, and none is a branch.
     """
-    children, rules, thresholds = raw(trees.children), raw(trees.rules), raw(trees.thresholds)
-    n_rows, n_outputs, state = len(row_starts), sums.shape[1], raw(walk)
-    finished = 2 * n_rows + 2
-    for tree in range(len(trees.roots)):
-        root, n_active, n_finished = trees.roots[tree], 0, 0
-        for row in range(n_rows):
-            state[2 * n_active], state[2 * n_active + 1] = row, root
-            n_active += len(units) == 0 or not drawn[tree, raw(units)[row]]
-        if children[root] == 0:
-            done, n_finished, n_active = 0, n_active, 0
-        else:
-            done = finished
-        while n_active:
-            n_kept = 0
-            for at in range(n_active):
-                row, node = state[2 * at], state[2 * at + 1]
-                rule, threshold = rules[node], thresholds[node]
-                column = (rule >> RULE_BITS) * cells.feature_stride
-                value = raw(cells.flat)[raw(row_starts)[row] + column]
-                right = np.int64(value > threshold) | ((value != value) & rule)
-                if rule & IS_CATEGORY and value == value:
-                    byte = trees.subsets[np.int64(threshold), np.int64(value) >> 3]
-                    right = (byte >> (np.int64(value) & 7)) & 1
-                node = children[node] + right
-                goes_on = children[node] != 0
-                to = where(goes_on, 2 * n_kept, finished + 2 * (n_finished + at - n_kept))
-                state[to], state[to + 1] = row, node
-                n_kept += goes_on
-            n_active, n_finished = n_kept, n_finished + n_active - n_kept
-        for at in range(n_finished):
-            row, leaf = state[done + 2 * at], rules[state[done + 2 * at + 1]]
-            raw(counts)[row] += 1
-            for output in range(n_outputs):
-                raw(sums)[row * n_outputs + output] += raw(trees.leaves)[leaf * n_outputs + output]
+    n_outputs, state, block = sums.shape[1], raw(walk), len(walk) // 4 - 1
+    for first in range(0, len(row_starts), block):
+        for tree in range(len(trees.roots)):
+            n_walking = 0
+            for row in range(first, min(first + block, len(row_starts))):
+                state[2 * n_walking], state[2 * n_walking + 1] = row, trees.roots[tree]
+                n_walking += len(units) == 0 or not drawn[tree, raw(units)[row]]
+            arrived, n_arrived, n_levels = 2 * block + 2, 0, 2 * _LEVELS_AT_ONCE
+            while n_walking:
+                for _ in range(n_levels):
+                    # Two calls give two loops, and the common one knows no categories.
+                    if len(trees.subsets):
+                        _step_down(trees, cells, row_starts, state, n_walking, np.bool_(True))
+                    else:
+                        _step_down(trees, cells, row_starts, state, n_walking, np.bool_(False))
+                n_kept, n_levels = 0, _LEVELS_AT_ONCE
+                for at in range(n_walking):
+                    row, node = state[2 * at], state[2 * at + 1]
+                    goes_on = raw(trees.children)[node] != 0
+                    to = where(goes_on, 2 * n_kept, arrived + 2 * (n_arrived + at - n_kept))
+                    state[to], state[to + 1] = row, node
+                    n_kept += goes_on
+                n_walking, n_arrived = n_kept, n_arrived + n_walking - n_kept
+            for at in range(arrived, arrived + 2 * n_arrived, 2):
+                row, leaf = state[at], raw(trees.rules)[state[at + 1]] * n_outputs
+                raw(counts)[row] += 1
+                for output in range(n_outputs):
+                    raw(sums)[row * n_outputs + output] += raw(trees.leaves)[leaf + output]
+
+
+@step
+def _step_down(
+    trees: Trees, cells: Cells, row_starts: np.ndarray, state: Pointer, count: int, categories: bool
+) -> None:
+    """Move each (row, node) pair down a level, unless it is at a leaf."""
+    for at in range(count):
+        node = np.int64(state[2 * at + 1])
+        child, threshold = np.int64(raw(trees.children)[node]), raw(trees.thresholds)[node]
+        # A mask, because the compiler would turn a choice into a branch that it cannot predict.
+        is_cut = -child >> 63
+        rule = raw(trees.rules)[node] & is_cut
+        column = (rule >> RULE_BITS) * cells.feature_stride
+        value = raw(cells.flat)[raw(row_starts)[state[2 * at]] + column]
+        right = np.int64(value > threshold)
+        if value != value:
+            right = rule & GAPS_RIGHT
+        elif categories and rule & IS_CATEGORY:
+            byte = trees.subsets[np.int64(threshold), np.int64(value) >> 3]
+            right = (byte >> (np.int64(value) & 7)) & 1
+        state[2 * at + 1] = node + ((child + right - node) & is_cut)
