@@ -12,10 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba import extending
 from numba.core import event
 
 # Kernels allocate nothing, so reference counting on their arrays would be pure overhead.
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# numba supplies the first argument of an intrinsic, which a type checker cannot know.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 def step(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._tasks import run_tasks
-from ._grow import Bag, Sample, grow_trees
-from ._lanes import WIDTH
-from ._ranks import RankedTable, flatten, gaps_among
-from ._split import Limits, Scratch
+from ._candidates import columns_among
+from ._grow import grow_trees
+from ._lanes import KEY_WIDTH
+from ._ranks import RankedTable, flatten
+from ._scratch import Columns, Limits, Sample, new_bag, new_scratch
 from ._trees import Trees, add_leaves, join_trees
 
 # A task lasts some tens of milliseconds, so that Ctrl-C and progress bars get their turn.
@@ -70,7 +71,10 @@ def grow_forest(
     `outcomes` (one column, or one-hot classes), positive `weights` and `groups` have an entry
     for each row of the table. The result does not depend on `n_jobs`.
     """
-    sample, scale = _sample(outcomes, rows, settings, weights, groups)
+    units = np.arange(len(rows))
+    if groups is not None:
+        units = np.unique(groups[rows], return_inverse=True)[1]
+    sample, scale = _sample(outcomes, rows, units, settings, weights)
     max_features = min(settings.max_features, len(columns))
     limits = Limits(
         max_features,
@@ -83,7 +87,7 @@ def grow_forest(
     used = sample.weights[rows]
     precise = used.max() > _WIDEST_WEIGHTS_IN_32_BITS * used.min()
 
-    n_tasks = math.ceil(settings.n_trees * len(rows) * (max_features + WIDTH) / _CELLS_PER_TASK)
+    n_tasks = math.ceil(settings.n_trees * len(rows) * (max_features + KEY_WIDTH) / _CELLS_PER_TASK)
     n_tasks = min(settings.n_trees, n_tasks + (n_tasks % 2 if n_tasks > 1 else 0))
     sizes = np.diff(np.arange(n_tasks + 1) * settings.n_trees // n_tasks).tolist()
     states = np.random.SeedSequence(seed).generate_state(n_tasks, np.uint64)
@@ -91,7 +95,13 @@ def grow_forest(
         _grow_batch,
         list(zip(sizes, states, strict=True)),
         n_jobs,
-        shared=(table, sample, limits, columns, gaps_among(table, rows, columns), precise),
+        shared=(
+            table,
+            sample,
+            columns_among(table, rows, columns.astype(np.int64)),
+            limits,
+            precise,
+        ),
         label="trees",
         verbose=verbose,
         local=True,
@@ -102,20 +112,20 @@ def grow_forest(
         parts.append(trees)
         bags.append(drawn)
         gains += more_gains
-    return Forest(join_trees(parts), gains / (gains.sum() or 1.0), np.vstack(bags), sample.units)
+    return Forest(join_trees(parts), gains / (gains.sum() or 1.0), np.vstack(bags), units)
 
 
 def _sample(
     outcomes: np.ndarray,
     rows: np.ndarray,
+    units: np.ndarray,
     settings: ForestSettings,
     weights: np.ndarray | None,
-    groups: np.ndarray | None,
 ) -> tuple[Sample, float]:
     """Return the sample, and the power of two by which its outcomes were divided."""
-    units = np.arange(len(rows))
-    if groups is not None:
-        units = np.unique(groups[rows], return_inverse=True)[1]
+    if weights is not None:
+        heaviest_first = np.argsort(-weights[rows], kind="stable")
+        rows, units = rows[heaviest_first], units[heaviest_first]
     n_units, n_outputs = int(units.max()) + 1, outcomes.shape[1]
     share = settings.draw_share
     scale = math.ldexp(1.0, math.frexp(np.abs(outcomes[rows]).max())[1] - 1)
@@ -135,59 +145,30 @@ def _sample(
 def _grow_batch(
     table: RankedTable,
     sample: Sample,
+    columns: Columns,
     limits: Limits,
-    columns: np.ndarray,
-    has_gaps: np.ndarray,
     precise: bool,
     n_trees: int,
     state: np.uint64,
 ) -> tuple[Trees, np.ndarray, np.ndarray]:
-    n_table_rows, n_features, n_rows = len(sample.outcomes), len(table.n_levels), len(sample.rows)
-    n_outputs, most_levels = sample.outcomes.shape[1], int(table.n_levels[columns].max())
-    slots = max(WIDTH, 1 << n_rows.bit_length()) + 4
-    scratch = Scratch(
-        state=np.array([state]),
-        features=columns.astype(np.uint32),
-        has_gaps=has_gaps,
-        rows=np.empty(n_rows + 1, np.uint32),
-        place=np.full(n_table_rows, 2**31 - 1, np.uint32),
-        pairs=np.zeros((sample.n_channels // 2 + 1, n_rows, 2), np.int64 if precise else np.int32),
-        keys=_aligned(slots * WIDTH, table.listed.dtype),
-        squares=_aligned(slots * WIDTH, np.dtype(np.float64 if precise else np.float32)),
-        queues=np.empty((2, 2 * limits.max_features + 1), np.int32),
-        lane_offset=np.zeros(WIDTH, np.int64),
-        lane_candidate=np.zeros(WIDTH, np.int32),
-        level_sums=np.empty((most_levels + 1, 2)),
-        level_rank=np.zeros(most_levels + 1, np.int64),
-    )
-    bag = Bag(
-        unit_draws=np.full((n_trees, sample.n_units), sample.n_draws == 0, np.int32),
-        draws=np.empty(n_table_rows, np.int32),
-        weights=np.empty(n_table_rows),
-        moved=np.empty(n_rows + 1, np.uint32),
-        waiting=np.empty((n_rows + 1, 4), np.int64),
-    )
-    most_leaves = n_trees * n_rows + 1
+    bag = new_bag(sample, n_trees, state)
+    scratch = new_scratch(table, sample, limits, columns.features, precise)
+    most_leaves = n_trees * len(sample.rows) + 1
     room = Trees(
         roots=np.empty(n_trees, np.int64),
         children=np.empty(2 * most_leaves, np.int32),
         rules=np.empty(2 * most_leaves, np.int32),
         thresholds=np.empty(2 * most_leaves),
-        leaves=np.empty((most_leaves, n_outputs)),
-        subsets=np.empty((most_leaves, (most_levels + 7) // 8), np.uint8),
+        leaves=np.empty((most_leaves, sample.outcomes.shape[1])),
+        subsets=np.empty((most_leaves, (len(scratch.level_rank) + 6) // 8), np.uint8),
     )
-    gains = np.zeros(n_features)
-    n_nodes, n_leaves, n_subsets = grow_trees(table, sample, limits, bag, scratch, room, gains)
+    gains = np.zeros(len(table.n_levels))
+    n_nodes, n_leaves, n_subsets = grow_trees(
+        table, sample, columns, limits, bag, scratch, room, gains
+    )
     lengths = (n_trees, n_nodes, n_nodes, n_nodes, n_leaves, n_subsets)
     trees = Trees(*(array[:length].copy() for array, length in zip(room, lengths, strict=True)))
     return trees, gains, bag.unit_draws > 0
-
-
-def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
-    """Return zeros that start on a cache line, so that no vector straddles two."""
-    room = np.zeros(length + 16, dtype)
-    skip = -room.__array_interface__["data"][0] % 64 // dtype.itemsize
-    return room[skip : skip + length]
 
 
 def sum_trees(

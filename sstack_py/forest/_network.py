@@ -1,70 +1,123 @@
-"""Sorting eight lanes at once."""
+"""Sorting eight lanes of keys at once, with networks, which have no branches."""
 
 from __future__ import annotations
 
-from .._compile import step
-from ._lanes import Lanes, Pointer, filled, load, ordered, sortable, store
+from collections.abc import Iterator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from .._compile import intrinsic, step
+from ._lanes import KEY_WIDTH, call_llvm, filled
+from ._memory import Pointer, bits, load_keys, read, store, write
+
+BLOCK = 32
+Comparators = Iterator[tuple[int, int]]
+
+
+def _odd_even_sort(places: range) -> Comparators:
+    """Batcher's network, depth first so that the keys in use fit in registers."""
+    if (half := len(places) // 2) > 0:
+        yield from _odd_even_sort(places[:half])
+        yield from _odd_even_sort(places[half:])
+        yield from _odd_even_merge(places)
+
+
+def _odd_even_merge(places: range) -> Comparators:
+    if len(places) == 2:
+        yield places[0], places[1]
+    else:
+        yield from _odd_even_merge(places[::2])
+        yield from _odd_even_merge(places[1::2])
+        yield from zip(places[1:-1:2], places[2::2], strict=True)
+
+
+def _network(size: int, comparators: Comparators) -> Any:
+    """Compile a network on `size` rows `stride` apart: half from `low`, and half from `high`."""
+    pairs = [pair for pair in comparators if pair[1] < size]
+
+    def network(typing: Any, keys: Any, low: Any, high: Any, stride: Any) -> Any:
+        def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            number, places = ir.IntType(64), []
+            for place in range(size):
+                half, steps = divmod(place, size // 2)
+                row = builder.add(values[1 + half], builder.mul(values[3], number(steps)))
+                places.append(builder.mul(row, number(KEY_WIDTH)))
+            held: dict[int, Any] = {}
+            for pair in pairs:
+                a, b = (
+                    held.get(at) or read(builder, values[0], places[at], KEY_WIDTH, keys.dtype)
+                    for at in pair
+                )
+                held[pair[0]], held[pair[1]] = _in_order(builder, a, b)
+            for at, lanes in sorted(held.items()):
+                write(builder, values[0], places[at], lanes, keys.dtype)
+
+        return types.none(keys, types.int64, types.int64, types.int64), code
+
+    return intrinsic(network)
+
+
+def _in_order(builder: Any, a: Any, b: Any) -> list[Any]:
+    if (size := a.type.element.width) < 64:
+        return [call_llvm(builder, f"llvm.{m}.v{KEY_WIDTH}i{size}", a, b) for m in ("umin", "umax")]
+    # Processors have a minimum and a maximum for 64-bit floats, but few for such integers.
+    x, y = (builder.bitcast(key, ir.VectorType(ir.DoubleType(), KEY_WIDTH)) for key in (a, b))
+    chosen = (builder.select(builder.fcmp_ordered(sign, x, y), x, y) for sign in "<>")
+    return [builder.bitcast(key, a.type) for key in chosen]
+
+
+def _three_rounds(first: int) -> Comparators:
+    return ((at, at ^ flip) for flip in (first, 2, 1) for at in range(8) if at < at ^ flip)
+
+
+_sort_4, _sort_8, _sort_12, _sort_16, _sort_24, _sort_32 = (
+    _network(size, _odd_even_sort(range(BLOCK))) for size in (4, 8, 12, 16, 24, 32)
+)
+_merge_mirrored, _merge = _network(8, _three_rounds(7)), _network(8, _three_rounds(4))
 
 
 @step
 def sort_lanes(keys: Pointer, length: int) -> None:
-    """Sort the first `length` keys of each lane, with a bitonic network, which has no branches.
+    """Sort the first `length` keys of each lane; 64-bit keys must read as ordinary floats.
 
-    `keys` needs room up to the next power of two, eight at least, and three more.
+    `keys` needs room up to the next power of two, and eight rows more.
     """
-    padded = 8
+    padded, last = BLOCK, filled(load_keys(keys, 0), -1 if bits(keys) < 64 else 2**62 - 1)
     while padded < length:
         padded *= 2
-    for position in range(length, padded, 4):
-        last = sortable(filled(keys, -1))
-        _store_four(keys, position, 1, last, last, last, last)
-    for at in range(0, length, 8):
-        a, b = ordered(sortable(load(keys, at)), sortable(load(keys, at + 2)))
-        c, d = ordered(sortable(load(keys, at + 1)), sortable(load(keys, at + 3)))
-        e, f = ordered(sortable(load(keys, at + 4)), sortable(load(keys, at + 6)))
-        g, h = ordered(sortable(load(keys, at + 5)), sortable(load(keys, at + 7)))
-        (a, e), (c, g), (b, f), (d, h) = ordered(a, e), ordered(c, g), ordered(b, f), ordered(d, h)
-        (a, c), (b, d), (e, g), (f, h) = ordered(a, c), ordered(b, d), ordered(e, g), ordered(f, h)
-        (b, e), (d, g) = ordered(b, e), ordered(d, g)
-        (c, e), (d, f) = ordered(c, e), ordered(d, f)
-        (c, b), (d, e), (f, g) = ordered(c, b), ordered(d, e), ordered(f, g)
-        _store_four(keys, at, 1, a, c, b, d)
-        _store_four(keys, at + 4, 1, e, f, g, h)
-    merged = 16
+    for first in range(length, padded if length > BLOCK else length + 1, 8):
+        for row in range(first, first + 8):
+            store(keys, row * KEY_WIDTH, last)
+    for at in range(0, length, BLOCK):
+        if length - at > 24 or bits(keys) == 64:
+            _sort_32(keys, at, at + 16, 1)
+        elif length - at > 16:
+            _sort_24(keys, at, at + 12, 1)
+        elif length - at > 12:
+            _sort_16(keys, at, at + 8, 1)
+        elif length - at > 8:
+            _sort_12(keys, at, at + 6, 1)
+        elif length - at > 4:
+            _sort_8(keys, at, at + 4, 1)
+        else:
+            _sort_4(keys, at, at + 2, 1)
+    # A bitonic merge, three rounds for each trip through memory.
+    merged = 2 * BLOCK
     while merged <= padded:
-        # Three rounds of the merge for each trip through memory. Only the first mirrors its
-        # upper half, and only it can skip a block whose upper half is all padding.
-        stride, mirrored = merged // 8, True
-        while stride:
-            block = 0
-            while block + (4 * stride if mirrored else 0) < length:
-                _merge_rounds(keys, block, stride, mirrored)
+        stride, block = merged // 8, 0
+        while block + merged // 2 < length:  # Otherwise the upper half is all padding.
+            for offset in range(stride):
+                _merge_mirrored(keys, block + offset, block + 5 * stride - 1 - offset, stride)
+            block += merged
+        unsorted = min(block, length)
+        while stride > 8:
+            stride, block = (stride + 7) // 8, 0
+            while block < unsorted:
+                for low in range(block, block + stride):
+                    _merge(keys, low, low + 4 * stride, stride)
                 block += 8 * stride
-            stride, mirrored = (stride + 7) // 8 if stride > 1 else 0, False
+        for low in range(0, unsorted, 8):
+            _merge(keys, low, low + 4, 1)
         merged *= 2
-
-
-@step
-def _merge_rounds(keys: Pointer, block: int, stride: int, mirrored: bool) -> None:
-    for offset in range(stride):
-        low = block + offset
-        high = block + 5 * stride - 1 - offset if mirrored else low + 4 * stride
-        far, back = (high + 3 * stride, -stride) if mirrored else (high, stride)
-        a, e = ordered(load(keys, low), load(keys, far))
-        b, f = ordered(load(keys, low + stride), load(keys, far + back))
-        c, g = ordered(load(keys, low + 2 * stride), load(keys, far + 2 * back))
-        d, h = ordered(load(keys, low + 3 * stride), load(keys, far + 3 * back))
-        (a, c), (b, d), (e, g), (f, h) = ordered(a, c), ordered(b, d), ordered(e, g), ordered(f, h)
-        (a, b), (c, d), (e, f), (g, h) = ordered(a, b), ordered(c, d), ordered(e, f), ordered(g, h)
-        _store_four(keys, low, stride, a, b, c, d)
-        _store_four(keys, high, stride, e, f, g, h)
-
-
-@step
-def _store_four(
-    keys: Pointer, at: int, stride: int, a: Lanes, b: Lanes, c: Lanes, d: Lanes
-) -> None:
-    store(keys, at, a)
-    store(keys, at + stride, b)
-    store(keys, at + 2 * stride, c)
-    store(keys, at + 3 * stride, d)

@@ -9,7 +9,8 @@ import numpy as np
 
 from .._compile import kernel, step
 from .._tasks import run_tasks
-from ._lanes import bits, raw
+from ._lanes import WIDTH
+from ._memory import bits, raw
 
 _CELLS_PER_TASK = 1 << 17
 # Up to here a feature's ranks span few cache lines; beyond it a row's do.
@@ -50,6 +51,9 @@ class RankedTable(NamedTuple):
     ranks: Cells
     listed: np.ndarray  # flat keys
     list_start: np.ndarray  # (features + 1,)
+    signatures: np.ndarray  # (features, 4): a bit for each listed number, at its row modulo 256
+    n_rows: int
+    rank_bits: int  # how many the highest rank needs
 
 
 def rank_table(values: np.ndarray, n_levels: np.ndarray, n_jobs: int | None = 1) -> RankedTable:
@@ -59,12 +63,16 @@ def rank_table(values: np.ndarray, n_levels: np.ndarray, n_jobs: int | None = 1)
     by_feature = n_rows <= _MOST_ROWS_FEATURE_MAJOR
     ranks = np.empty(values.shape, rank_type, order="F" if by_feature else "C")
     n_gaps = np.empty(n_features, np.int64)
+    signatures = np.zeros((n_features, WIDTH), np.uint64)
     list_start = np.zeros(n_features + 1, np.int64)
     listed = np.empty(values.size, key_type)  # Pages that sparse tables never touch cost nothing.
 
     width = max(1, _CELLS_PER_TASK // n_rows)
     spans = [slice(at, min(at + width, n_features)) for at in range(0, n_features, width)]
-    tasks = [(values[:, span], ranks[:, span], n_gaps[span], key_type) for span in spans]
+    tasks = [
+        (values[:, span], ranks[:, span], n_gaps[span], signatures[span], key_type)
+        for span in spans
+    ]
     lists = run_tasks(_rank_columns, tasks, n_jobs, local=True)
     for span, (keys, starts) in zip(spans, lists, strict=True):
         offset = list_start[span.start]
@@ -72,25 +80,26 @@ def rank_table(values: np.ndarray, n_levels: np.ndarray, n_jobs: int | None = 1)
         list_start[span.start : span.stop + 1] = offset + starts
 
     n_levels, listed = n_levels.astype(np.int64), listed[: list_start[-1]]
-    return RankedTable(flatten(values), n_levels, n_gaps, flatten(ranks), listed, list_start)
-
-
-def gaps_among(table: RankedTable, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Return, for each feature, 1 if it is among `columns` and has a gap in `rows`.
-
-    Gaps double a feature's search, and most of a staircase's lie outside any one member's rows.
-    """
-    n_features, found = len(table.n_gaps), np.zeros(len(table.n_gaps), np.uint8)
-    ranks = table.ranks.flat.reshape(
-        (-1, n_features), order="F" if table.ranks.row_stride == 1 else "C"
+    rank_bits = int(ranks.max()).bit_length()
+    return RankedTable(
+        flatten(values),
+        n_levels,
+        n_gaps,
+        flatten(ranks),
+        listed,
+        list_start,
+        signatures,
+        n_rows,
+        rank_bits,
     )
-    columns = columns[table.n_gaps[columns] > 0]
-    found[columns] = ~ranks[:, columns][rows].all(axis=0)
-    return found
 
 
 def _rank_columns(
-    values: np.ndarray, ranks: np.ndarray, n_gaps: np.ndarray, key_type: type
+    values: np.ndarray,
+    ranks: np.ndarray,
+    n_gaps: np.ndarray,
+    signatures: np.ndarray,
+    key_type: type,
 ) -> tuple[np.ndarray, np.ndarray]:
     # Adding zero copies the block by feature and turns -0.0 into 0.0.
     columns = np.add(values.T, 0.0, order="C")
@@ -106,7 +115,9 @@ def _rank_columns(
     block = np.empty(columns.shape, ranks.dtype)
     column = 0
     while (
-        column := _assign_ranks(columns, order, starts, row_mask, column, block, keys, n_gaps)
+        column := _assign_ranks(
+            columns, order, starts, row_mask, column, block, keys, n_gaps, signatures
+        )
     ) < len(columns):
         # Two values differ only in the bits that the row number replaced.
         rows = order[starts[column] : starts[column + 1]]
@@ -148,6 +159,7 @@ def _assign_ranks(
     ranks: np.ndarray,
     keys: np.ndarray,
     n_gaps: np.ndarray,
+    signatures: np.ndarray,
 ) -> int:
     """Rank the columns from `first` on; stop at, and return, one whose order is not exact."""
     shift = bits(raw(keys)) // 2
@@ -164,6 +176,13 @@ def _assign_ranks(
             previous = value if value == value else previous
             raw(keys)[at] = (rank << shift) | np.int64(row)
         n_gaps[column] = gaps
+        if 2 * (stop - start - gaps) > columns.shape[1] - gaps:
+            for word in range(WIDTH):
+                signatures[column, word] = 2**64 - 1
+        else:
+            for at in range(start + gaps, stop):
+                bit = np.int64(raw(order)[at] & row_mask)
+                signatures[column, (bit >> 6) % WIDTH] |= np.uint64(1 << (bit & 63))
         for row in range(ranks.shape[1]):
             ranks[column, row] = rank + 1
         for at in range(start, stop):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compile import kernel, step
-from ._lanes import Pointer, raw, where
+from ._lanes import where
+from ._memory import Pointer, raw
 from ._ranks import Cells
 
 GAPS_RIGHT, IS_CATEGORY, RULE_BITS = 1, 2, 2

@@ -1,0 +1,96 @@
+"""Drawing a node's features, and choosing for each how to put its rows in order.
+
+A *candidate* is a feature with the side that its gaps go to, so a feature with gaps gives two:
+with *flip* 1 the ranks are lowered by one, which wraps the gaps from first to last. Its number
+is `2 * draw + flip`.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._compile import step
+from ._lanes import WIDTH, any_bit, counting, filled, where
+from ._memory import bits, load, load_keys, raw, store
+from ._random import below
+from ._ranks import RankedTable
+from ._scratch import Bag, Columns, Scratch
+
+_NEVER_FILTERED = 2**30 - 1
+_MOST_ROWS_TO_SIGN = 64
+
+
+def columns_among(table: RankedTable, rows: np.ndarray, features: np.ndarray) -> Columns:
+    """Describe `features` for a forest on `rows`.
+
+    Gaps double a feature's search, and most of a staircase's lie outside any one member's rows.
+    """
+    order: Any = "F" if table.ranks.row_stride == 1 else "C"
+    ranks = table.ranks.flat.reshape((-1, len(table.n_gaps)), order=order)
+    gappy, has_gaps = features[table.n_gaps[features] > 0], np.zeros(len(table.n_gaps), bool)
+    has_gaps[gappy] = ~ranks[:, gappy][rows].all(axis=0)
+    lengths = np.diff(table.list_start) - table.n_gaps * ~has_gaps
+    sparse = 2 * lengths[features].sum() < len(features) * len(rows)
+    lengths[table.n_levels > 0] = _NEVER_FILTERED
+    described = (2 * lengths + has_gaps).astype(np.int32)
+    return Columns(features, described, int(lengths[features].min()), bool(sparse))
+
+
+@step
+def longest_filtered(table: RankedTable, size: int) -> int:
+    """Return the longest list that is cheaper to filter than the node is to sort.
+
+    Costs are in cycles, as measured; they decide the speed alone, never the result.
+    """
+    rounds = 0
+    while size >> rounds:
+        rounds += 1
+    narrow = size <= 1 << (bits(raw(table.ranks.flat)) - table.rank_bits)
+    key_bits = bits(raw(table.ranks.flat)) * (1 if narrow else 2)
+    sorting = size * (3 + rounds * rounds * key_bits / 640)
+    return np.int64((sorting - 60) / (1.5 + 4 * size / table.n_rows))
+
+
+@step
+def draw_candidates(
+    table: RankedTable,
+    columns: Columns,
+    bag: Bag,
+    scratch: Scratch,
+    start: int,
+    size: int,
+    first: int,
+    stop: int,
+    longest_list: int,
+) -> tuple[int, int]:
+    """Make draws `first` to `stop`, queue their candidates, and return both queues' lengths."""
+    features, queues, state = raw(scratch.features), raw(scratch.queues), bag.state[0]
+    for draw in range(first, stop):
+        state, other = below(state, len(scratch.features) - draw)
+        feature = features[draw + other]
+        features[draw + other] = features[draw]
+        features[draw] = feature
+    bag.state[0] = state
+
+    signatures, signs = raw(table.signatures), columns.sparse and size <= _MOST_ROWS_TO_SIGN
+    in_node = filled(signatures, 0)
+    for slot in range(size if signs else 0):
+        row = raw(bag.rows)[start + slot]
+        bit = filled(signatures, 1 << (row & 63))
+        in_node = in_node | where(counting() == (row >> 6) % WIDTH, bit, filled(bit, 0))
+    capacity, to_sort, to_filter = scratch.queues.shape[1], 0, 0
+    for draw in range(first, stop):
+        feature = features[draw]
+        length = raw(columns.list_lengths)[feature]
+        count = np.int64(any_bit(load(signatures, feature * WIDTH) & in_node)) if signs else 1
+        filters = np.int64(length >> 1 <= longest_list)
+        queues[to_sort], queues[capacity + to_filter] = 2 * draw, 2 * draw
+        if length & 1:
+            count = 1 + (length >> 1 < _NEVER_FILTERED)
+            queues[to_sort + 1], queues[capacity + to_filter + 1] = 2 * draw + 1, 2 * draw + 1
+        to_filter, to_sort = to_filter + (count & -filters), to_sort + (count & (filters - 1))
+    if to_sort:  # Spare lanes repeat the last candidate.
+        store(queues, to_sort, filled(load_keys(queues, 0), queues[to_sort - 1]))
+    return to_sort, to_filter

@@ -1,0 +1,106 @@
+"""Pointers, and moving lanes to and from them. Positions count elements."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from .._compile import intrinsic
+from ._lanes import KEY_WIDTH, WIDTH, LanesType, items_of, shuffle, vector
+
+Pointer = Any
+_I64 = ir.IntType(64)
+
+
+@intrinsic
+def raw(typing: Any, array: Any) -> Any:
+    """Return a contiguous array as a pointer, whose indexing has no test for negative indices."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return (types.CPointer(array.dtype)(array), code) if array.layout == "C" else None
+
+
+@intrinsic
+def bits(typing: Any, pointer: Any) -> Any:
+    """Return the size of an element in bits, as a constant."""
+    return types.int64(pointer), lambda *_: _I64(pointer.dtype.bitwidth)
+
+
+def read(builder: Any, pointer: Any, at: Any, width: int, dtype: Any) -> Any:
+    element = ir.IntType(dtype.bitwidth) if dtype in types.integer_domain else pointer.type.pointee
+    address = builder.bitcast(
+        builder.gep(pointer, [at]), ir.VectorType(element, width).as_pointer()
+    )
+    return builder.load(address, align=dtype.bitwidth // 8)
+
+
+def write(builder: Any, pointer: Any, at: Any, lanes: Any, dtype: Any) -> None:
+    address = builder.bitcast(builder.gep(pointer, [at]), lanes.type.as_pointer())
+    builder.store(lanes, address, align=dtype.bitwidth // 8)
+
+
+def _loader(width: int) -> Any:
+    def loader(typing: Any, pointer: Any, at: Any) -> Any:
+        def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return read(builder, values[0], values[1], width, pointer.dtype)
+
+        return LanesType(pointer.dtype, width)(pointer, types.int64), code
+
+    return intrinsic(loader)
+
+
+load, load_keys = _loader(WIDTH), _loader(KEY_WIDTH)
+
+
+@intrinsic
+def store(typing: Any, pointer: Any, at: Any, lanes: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        write(builder, values[0], values[1], values[2], pointer.dtype)
+
+    return types.none(pointer, types.int64, LanesType(pointer.dtype, lanes.width)), code
+
+
+@intrinsic
+def store_pairs(typing: Any, pairs: Any, at: Any, first: Any, second: Any) -> Any:
+    """Write two sets of lanes in turn: one of the first, then one of the second."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        order = [lane + side * WIDTH for lane in range(WIDTH) for side in (0, 1)]
+        write(builder, values[0], values[1], shuffle(builder, *values[2:], order), pairs.dtype)
+
+    return types.none(pairs, types.int64, LanesType(pairs.dtype), LanesType(pairs.dtype)), code
+
+
+@intrinsic
+def gather(typing: Any, pointer: Any, start: Any, indices: Any, stride: Any) -> Any:
+    """Return `pointer[start + indices * stride]`, for indices that are not negative."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        base = builder.gep(values[0], [values[1]])
+        steps = [
+            builder.mul(builder.zext(i, _I64), values[3]) for i in items_of(builder, values[2])
+        ]
+        return vector(builder, [builder.load(builder.gep(base, [step])) for step in steps])
+
+    return LanesType(pointer.dtype, indices.width)(pointer, types.int64, indices, types.int64), code
+
+
+@intrinsic
+def gather_pairs(typing: Any, pairs: Any, start: Any, slots: Any, at: Any) -> Any:
+    """Return both members of the pairs, counted from `start`, that four `slots` name."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        base, first = builder.gep(values[0], [values[1]]), builder.gep(values[2], [values[3]])
+        found = []
+        for lane in range(WIDTH):
+            slot = builder.zext(builder.load(builder.gep(first, [_I64(lane)])), _I64)
+            found.append(read(builder, base, builder.add(slot, slot), 2, pairs.dtype))
+        low, high = (shuffle(builder, *found[i : i + 2], range(4)) for i in (0, 2))
+        members = [shuffle(builder, low, high, range(side, 8, 2)) for side in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, members)
+
+    return types.UniTuple(LanesType(pairs.dtype), 2)(pairs, types.int64, slots, types.int64), code

@@ -1,0 +1,93 @@
+"""A node's rows as sums: their means, and the terms that the split search adds up.
+
+Outcomes are centred in the node, so a cut's gain is `s² / (w · (W − w))`, with `s` and `w` the
+sum and the weight on one side. Both are fixed point: sums are exact in any order, and cuts that
+divide the rows alike tie exactly.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._compile import step
+from ._lanes import WIDTH, converted, counting, filled, magnitude, total_of, where
+from ._memory import Pointer, bits, gather, load, raw, store, store_pairs
+from ._scratch import Bag, Sample, Scratch
+
+
+@step
+def summarise(
+    sample: Sample, bag: Bag, scratch: Scratch, start: int, size: int, means: Pointer, at: int
+) -> tuple[float, int]:
+    """Write the node's means from `at`, start its `terms`, and return its weight and draws."""
+    rows, terms, outcomes = raw(bag.rows), raw(scratch.terms), raw(sample.outcomes)
+    n_outputs, first = sample.outcomes.shape[1], filled(rows, rows[start])
+    weights, draws = filled(terms, 0), filled(raw(bag.draws), 0)
+    for slot in range(0, size, WIDTH):
+        inside = counting() < size - slot
+        some = where(inside, load(rows, start + slot), first)
+        store(raw(bag.moved), slot, some)
+        weight = where(inside, gather(raw(bag.weights), 0, some, 1), filled(terms, 0))
+        store(terms, slot, weight)
+        weights = weights + weight
+        draws = draws + where(inside, gather(raw(bag.draws), 0, some, 1), filled(draws, 0))
+    for output in range(n_outputs):
+        # Differences from the heaviest row keep a pure node's mean exact, and an offset harmless.
+        pivot, total = outcomes[rows[start] * n_outputs + output], filled(terms, 0)
+        # A second class of two guides no cut, and may overwrite the spare row.
+        into = (output + 1) * scratch.terms.shape[1]
+        for slot in range(0, size, WIDTH):
+            difference = gather(outcomes, output, load(raw(bag.moved), slot), n_outputs) - pivot
+            if output < sample.n_channels:
+                store(terms, into + slot, difference)
+            total = total + difference * load(terms, slot)
+        shift = total_of(total) / total_of(weights)
+        means[at + output] = pivot + shift
+        if output < sample.n_channels:
+            terms[into + scratch.terms.shape[1] - 1] = shift
+    return total_of(weights), total_of(draws)
+
+
+@step
+def to_fixed_point(
+    sample: Sample, scratch: Scratch, size: int, weight: float
+) -> tuple[int, float, int]:
+    """Centre the `terms` and fill `pairs` with them.
+
+    Returns their total weight (0 if the node is pure), the squared error that one unit of gain
+    removes, and the channel that varies most, by which categories are ordered.
+    """
+    terms, pairs, n_slots = raw(scratch.terms), raw(scratch.pairs), scratch.terms.shape[1]
+    spread, widest = 0.0, 0
+    for channel in range(sample.n_channels):
+        at, deviations = (channel + 1) * n_slots, filled(terms, 0)
+        shift = terms[at + n_slots - 1]
+        for slot in range(0, size, WIDTH):
+            centred = (load(terms, at + slot) - shift) * load(terms, slot)
+            store(terms, at + slot, centred)
+            deviations = deviations + magnitude(centred)
+        deviation = total_of(deviations)
+        spread, widest = max(deviation, spread), where(deviation > spread, channel, widest)
+    if spread < 1e-280:
+        return 0, 0.0, 0
+    full, total = np.float64(1 << (bits(pairs) - 2)), 0
+    # A whole scale keeps whole weights exact.
+    weight_scale, scale = np.floor(full / weight), full / spread
+    weight_scale = weight_scale if weight_scale >= 1024 else full / weight
+    for plane in range(len(scratch.pairs)):
+        at, ones, twos = 2 * plane * n_slots, filled(pairs, 0), filled(pairs, 0)
+        for slot in range(0, size, WIDTH):
+            first = load(terms, at + slot) * (scale if plane else weight_scale)
+            if plane == 0:
+                first = where((first > 0) & (first < 1), filled(terms, 1), first)
+            one = converted(first, pairs)
+            two = converted(load(terms, at + n_slots + slot) * scale, pairs)
+            store_pairs(pairs, at + 2 * slot, one, two)
+            ones, twos = ones + one, twos + two
+        # The outcomes must cancel exactly, and rounding matters least on the heaviest row.
+        pairs[at + 1] -= total_of(twos)
+        if plane:
+            pairs[at] -= total_of(ones)
+        else:
+            total = total_of(ones)
+    return total, weight * (weight_scale / scale) ** 2, widest

@@ -1,0 +1,122 @@
+"""What the steps of growing a tree share: the settings and the working memory."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._compile import step
+from ._lanes import KEY_WIDTH
+from ._network import BLOCK
+from ._ranks import RankedTable
+
+OUT_OF_BAG = 2**31 - 1
+
+
+class Sample(NamedTuple):
+    """The training rows, and the units in which the bootstrap draws them."""
+
+    rows: np.ndarray  # (entries,) rows of the table, heaviest first; a resample repeats some
+    units: np.ndarray  # (entries,) the entry's group, numbered from 0
+    n_units: int
+    n_draws: int  # 0 takes every unit once
+    outcomes: np.ndarray  # (table rows, outputs), under 2 in size
+    n_channels: int  # how many outputs guide the cuts; one of two classes says it all
+    weights: np.ndarray  # (table rows,)
+    balanced: bool  # whether each tree gives its classes equal weight
+
+
+class Limits(NamedTuple):
+    max_features: int
+    redraw: bool  # whether to draw more features while none can divide the node
+    min_split: int  # in draws
+    min_leaf: int  # in distinct rows
+    min_leaf_share: float  # of the tree's weight
+    max_depth: int
+
+
+class Columns(NamedTuple):
+    """The features that a forest may cut on, as its own rows see them."""
+
+    features: np.ndarray
+    list_lengths: np.ndarray  # (table features,) twice the keys to filter, plus 1 if it has gaps
+    shortest_list: int
+    sparse: bool  # whether small nodes often lack a feature altogether
+
+
+class Bag(NamedTuple):
+    """One tree's bootstrap. A node is a range of `rows`, and a *slot* a place in that range."""
+
+    state: np.ndarray  # (1,) the random stream
+    unit_draws: np.ndarray  # (trees, units): kept, because they say what is out of bag
+    draws: np.ndarray  # (table rows,)
+    weights: np.ndarray  # (table rows,)
+    rows: np.ndarray  # the distinct rows
+    place: np.ndarray  # (table rows,) where each is in `rows`, for nodes large enough to filter
+    moved: np.ndarray  # (rows,) room to divide a node in
+    waiting: np.ndarray  # (rows, 4): the node, start, size and depth of those yet to grow
+
+
+class Scratch(NamedTuple):
+    """The search of one node."""
+
+    terms: np.ndarray  # (2 * planes, slots): the weight, then each channel's centred outcome
+    pairs: np.ndarray  # (planes, slots, 2): the terms in fixed point, two by two
+    features: np.ndarray  # those to draw from, in shuffled order
+    queues: np.ndarray  # (3, candidates): those to sort, those to filter, and the sorted's features
+    wide_keys: np.ndarray  # (slots, lanes), flat, as are the next three
+    ranks: np.ndarray  # each lane's ranks, in order
+    slots: np.ndarray  # and their slots
+    squares: np.ndarray  # the further planes' share of each cut's gain
+    lane_ends: np.ndarray  # (lanes,)
+    level_sums: np.ndarray  # (levels + 1, 2)
+    level_rank: np.ndarray  # (levels + 1,)
+
+
+def new_bag(sample: Sample, n_trees: int, state: np.uint64) -> Bag:
+    n_table_rows, n_rows = len(sample.outcomes), len(sample.rows)
+    return Bag(
+        state=np.array([state]),
+        unit_draws=np.full((n_trees, sample.n_units), sample.n_draws == 0, np.int32),
+        draws=np.empty(n_table_rows, np.int32),
+        weights=np.empty(n_table_rows),
+        rows=np.empty(n_rows + KEY_WIDTH, np.uint32),
+        place=np.full(n_table_rows, OUT_OF_BAG, np.uint32),
+        moved=np.empty(n_rows + KEY_WIDTH, np.uint32),
+        waiting=np.empty((n_rows + 1, 4), np.int64),
+    )
+
+
+def new_scratch(
+    table: RankedTable, sample: Sample, limits: Limits, features: np.ndarray, precise: bool
+) -> Scratch:
+    n_slots, n_planes = len(sample.rows) + KEY_WIDTH, sample.n_channels // 2 + 1
+    n_keys = KEY_WIDTH * (max(BLOCK, 1 << len(sample.rows).bit_length()) + 8)
+    n_levels = int(table.n_levels[features].max()) + 1
+    return Scratch(
+        terms=np.zeros((2 * n_planes, n_slots)),
+        pairs=np.zeros((n_planes, n_slots, 2), np.int64 if precise else np.int32),
+        features=features.astype(np.uint32),
+        queues=np.zeros((3, 2 * limits.max_features + KEY_WIDTH), np.uint32),
+        wide_keys=_aligned(n_keys, table.listed.dtype),
+        ranks=_aligned(n_keys, table.ranks.flat.dtype),
+        slots=_aligned(n_keys, table.ranks.flat.dtype),
+        squares=_aligned(n_keys // 2, np.dtype(np.float64 if precise else np.float32)),
+        lane_ends=np.zeros(KEY_WIDTH, np.int32),
+        level_sums=np.empty((n_levels, 2)),
+        level_rank=np.zeros(n_levels, np.int64),
+    )
+
+
+def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    room = np.zeros(length + 32, dtype)
+    skip = -room.ctypes.data % 64 // dtype.itemsize
+    return room[skip : skip + length]
+
+
+@step
+def channel_start(scratch: Scratch, channel: int) -> int:
+    """Return where in the flat `pairs` an outcome's sum for slot 0 is."""
+    return ((channel + 1) >> 1) * 2 * scratch.pairs.shape[1] + ((channel + 1) & 1)
