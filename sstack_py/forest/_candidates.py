@@ -13,7 +13,7 @@ import numpy as np
 
 from .._compile import step
 from ._lanes import WIDTH, any_bit, counting, filled, where
-from ._memory import bits, load, load_keys, raw, store
+from ._memory import bits, load, load_keys, store
 from ._random import below
 from ._ranks import RankedTable
 from ._scratch import Bag, Columns, Scratch
@@ -47,8 +47,8 @@ def longest_filtered(table: RankedTable, size: int) -> int:
     rounds = 0
     while size >> rounds:
         rounds += 1
-    narrow = size <= 1 << (bits(raw(table.ranks.flat)) - table.rank_bits)
-    key_bits = bits(raw(table.ranks.flat)) * (1 if narrow else 2)
+    narrow = size <= 1 << (bits(table.ranks.flat) - table.rank_bits)
+    key_bits = bits(table.ranks.flat) * (1 if narrow else 2)
     sorting = size * (3 + rounds * rounds * key_bits / 640)
     return np.int64((sorting - 60) / (1.5 + 4 * size / table.n_rows))
 
@@ -66,24 +66,24 @@ def draw_candidates(
     longest_list: int,
 ) -> tuple[int, int]:
     """Make draws `first` to `stop`, queue their candidates, and return both queues' lengths."""
-    features, queues, state = raw(scratch.features), raw(scratch.queues), bag.state[0]
+    features, queues, state = scratch.features, scratch.queues, bag.state[0]
     for draw in range(first, stop):
-        state, other = below(state, len(scratch.features) - draw)
+        state, other = below(state, scratch.n_features - draw)
         feature = features[draw + other]
         features[draw + other] = features[draw]
         features[draw] = feature
     bag.state[0] = state
 
-    signatures, signs = raw(table.signatures), columns.sparse and size <= _MOST_ROWS_TO_SIGN
+    signatures, signs = table.signatures, columns.sparse and size <= _MOST_ROWS_TO_SIGN
     in_node = filled(signatures, 0)
     for slot in range(size if signs else 0):
-        row = raw(bag.rows)[start + slot]
+        row = bag.rows[start + slot]
         bit = filled(signatures, 1 << (row & 63))
         in_node = in_node | where(counting() == (row >> 6) % WIDTH, bit, filled(bit, 0))
-    capacity, to_sort, to_filter = scratch.queues.shape[1], 0, 0
+    capacity, to_sort, to_filter = scratch.n_candidates, 0, 0
     for draw in range(first, stop):
         feature = features[draw]
-        length = raw(columns.list_lengths)[feature]
+        length = columns.list_lengths[feature]
         count = np.int64(any_bit(load(signatures, feature * WIDTH) & in_node)) if signs else 1
         filters = np.int64(length >> 1 <= longest_list)
         queues[to_sort], queues[capacity + to_filter] = 2 * draw, 2 * draw

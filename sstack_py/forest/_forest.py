@@ -13,7 +13,7 @@ from ._candidates import columns_among
 from ._grow import grow_trees
 from ._lanes import KEY_WIDTH
 from ._ranks import RankedTable, flatten
-from ._scratch import Columns, Limits, Sample, new_bag, new_scratch
+from ._scratch import Columns, Limits, Sample, Work, new_bag, new_scratch
 from ._trees import Trees, add_leaves, join_trees
 
 # A task lasts some tens of milliseconds, so that Ctrl-C and progress bars get their turn.
@@ -132,9 +132,11 @@ def _sample(
     sample = Sample(
         rows=rows.astype(np.int64),
         units=units.astype(np.int64),
+        n_entries=len(rows),
         n_units=n_units,
         n_draws=0 if share is None else max(1, round(share * n_units)),
         outcomes=np.ascontiguousarray(outcomes / scale),
+        n_outputs=n_outputs,
         n_channels=1 if n_outputs <= 2 else n_outputs,
         weights=np.ones(len(outcomes)) if weights is None else weights / weights[rows].max(),
         balanced=settings.balanced,
@@ -153,18 +155,18 @@ def _grow_batch(
 ) -> tuple[Trees, np.ndarray, np.ndarray]:
     bag = new_bag(sample, n_trees, state)
     scratch = new_scratch(table, sample, limits, columns.features, precise)
-    most_leaves = n_trees * len(sample.rows) + 1
+    most_leaves = n_trees * sample.n_entries + 1
     room = Trees(
         roots=np.empty(n_trees, np.int64),
         children=np.empty(2 * most_leaves, np.int32),
         rules=np.empty(2 * most_leaves, np.int32),
         thresholds=np.empty(2 * most_leaves),
-        leaves=np.empty((most_leaves, sample.outcomes.shape[1])),
-        subsets=np.empty((most_leaves, (len(scratch.level_rank) + 6) // 8), np.uint8),
+        leaves=np.empty((most_leaves, sample.n_outputs)),
+        subsets=np.empty((most_leaves, (scratch.n_levels + 7) // 8), np.uint8),
     )
     gains = np.zeros(len(table.n_levels))
     n_nodes, n_leaves, n_subsets = grow_trees(
-        table, sample, columns, limits, bag, scratch, room, gains
+        Work(table, sample, columns, limits, bag, scratch), room, gains
     )
     lengths = (n_trees, n_nodes, n_nodes, n_nodes, n_leaves, n_subsets)
     trees = Trees(*(array[:length].copy() for array, length in zip(room, lengths, strict=True)))

@@ -12,24 +12,16 @@ from ._node import summarise, to_fixed_point
 from ._ordering import order_levels
 from ._random import below
 from ._ranks import RankedTable, cell
-from ._scratch import OUT_OF_BAG, Bag, Columns, Limits, Sample, Scratch
+from ._scratch import OUT_OF_BAG, Bag, Sample, Scratch, Work
 from ._split import best_cut
 from ._trees import GAPS_RIGHT, IS_CATEGORY, RULE_BITS, Trees
 
 
 @kernel
-def grow_trees(
-    table: RankedTable,
-    sample: Sample,
-    columns: Columns,
-    limits: Limits,
-    bag: Bag,
-    scratch: Scratch,
-    trees: Trees,
-    gains: np.ndarray,
-) -> tuple[int, int, int]:
+def grow_trees(work: Work, trees: Trees, gains: np.ndarray) -> tuple[int, int, int]:
     """Fill `trees`, add to each feature's gain, and return how many nodes, leaves and subsets."""
-    n_nodes, n_leaves, n_subsets, waiting = 0, 0, 0, raw(bag.waiting)
+    table, sample, columns, limits, bag, scratch = raw(work)
+    n_nodes, n_leaves, n_subsets, waiting = 0, 0, 0, bag.waiting
     for tree in range(len(trees.roots)):
         trees.roots[tree] = n_nodes
         waiting[0], waiting[1], waiting[3] = n_nodes, 0, 0
@@ -74,11 +66,11 @@ def grow_trees(
                 table, bag, scratch, start, size, total, feature, flip, last_rank
             )
             for slot in range(size if longest_list >= columns.shortest_list else 0):
-                raw(bag.place)[raw(bag.rows)[start + slot]] = start + slot
+                bag.place[bag.rows[start + slot]] = start + slot
             rule = feature << RULE_BITS | GAPS_RIGHT * gaps_right
             if table.n_levels[feature]:
                 _record_subset(
-                    table, bag, start, size, n_right, feature, gaps_right, trees, n_subsets
+                    table, bag, start, size, n_right, feature, gaps_right, trees.subsets[n_subsets]
                 )
                 rule, threshold, n_subsets = rule | IS_CATEGORY, n_subsets, n_subsets + 1
             raw(trees.children)[node], raw(trees.rules)[node] = n_nodes, rule
@@ -93,25 +85,25 @@ def grow_trees(
 @step
 def _draw_bag(sample: Sample, bag: Bag, tree: int) -> int:
     """Draw a bootstrap into `bag.rows` and return how many distinct rows it has."""
-    unit_draws, draws, weights = raw(bag.unit_draws), raw(bag.draws), raw(bag.weights)
-    rows, entries, place = raw(bag.rows), raw(sample.rows), raw(bag.place)
+    unit_draws, draws, weights = bag.unit_draws, bag.draws, bag.weights
+    rows, entries, place = bag.rows, sample.rows, bag.place
     first, state = tree * sample.n_units, bag.state[0]
     for _ in range(sample.n_draws):
         state, unit = below(state, sample.n_units)
         unit_draws[first + unit] += 1
     bag.state[0] = state
-    for entry in range(len(sample.rows)):
+    for entry in range(sample.n_entries):
         draws[entries[entry]], place[entries[entry]] = 0, OUT_OF_BAG
     size = 0
-    for entry in range(len(sample.rows)):
-        row, count = entries[entry], unit_draws[first + raw(sample.units)[entry]]
+    for entry in range(sample.n_entries):
+        row, count = entries[entry], unit_draws[first + sample.units[entry]]
         rows[size] = row
         size += (count > 0) & (draws[row] == 0)
         draws[row] += count
     for slot in range(size):
         row = rows[slot]
-        place[row], weights[row] = slot, draws[row] * raw(sample.weights)[row]
-    n_outputs, outcomes = sample.outcomes.shape[1], raw(sample.outcomes)
+        place[row], weights[row] = slot, draws[row] * sample.weights[row]
+    n_outputs, outcomes = sample.n_outputs, sample.outcomes
     for output in range(n_outputs if sample.balanced else 0):
         in_class = 0.0
         for slot in range(size):
@@ -135,8 +127,8 @@ def _divide(
     last_rank: int,
 ) -> tuple[int, bool, float]:
     """Move the right child's rows first; return their number, the gaps' side and the threshold."""
-    rows, moved = raw(bag.rows), raw(bag.moved)
-    shift = bits(raw(scratch.ranks))
+    rows, moved = bag.rows, bag.moved
+    shift = bits(scratch.ranks)
     low_half, is_category = (1 << shift) - 1, table.n_levels[feature] > 0
     n_right, n_left, right_weight, gaps = 0, 0, 0, 0
     lowest_right, highest_left = np.uint64(0), np.uint64(2**64 - 1)
@@ -144,13 +136,13 @@ def _divide(
         row = rows[start + slot]
         rank = np.int64(cell(table.ranks, row, feature))
         gaps |= rank == 0
-        rank = raw(scratch.level_rank)[rank] if is_category else (rank - flip) & low_half
+        rank = scratch.level_rank[rank] if is_category else (rank - flip) & low_half
         right, key = rank <= last_rank, np.uint64(rank << shift | row)
         lowest_right = max(lowest_right, where(right, key, np.uint64(0)))
         highest_left = min(highest_left, where(right, np.uint64(2**64 - 1), key))
         rows[start + n_right], moved[n_left] = row, row
         n_right, n_left = n_right + right, n_left + 1 - right
-        right_weight += raw(scratch.pairs)[2 * slot] * right
+        right_weight += scratch.pairs[2 * slot] * right
     for slot in range(n_left):
         rows[start + n_right + slot] = moved[slot]
 
@@ -174,15 +166,14 @@ def _record_subset(
     n_right: int,
     feature: int,
     gaps_right: bool,
-    trees: Trees,
-    subset: int,
+    subset: np.ndarray,
 ) -> None:
     """Mark the levels that go right. Those that the node lacks go with the gaps."""
-    for byte in range(trees.subsets.shape[1]):
-        trees.subsets[subset, byte] = 255 * gaps_right
+    for byte in range(len(subset)):
+        subset[byte] = 255 * gaps_right
     for slot in range(size):
-        code = cell(table.values, raw(bag.rows)[start + slot], feature)
+        code = cell(table.values, bag.rows[start + slot], feature)
         if code == code:
             byte, bit = np.int64(code) >> 3, np.int64(code) & 7
-            others = trees.subsets[subset, byte] & ~(1 << bit)
-            trees.subsets[subset, byte] = others | (slot < n_right) << bit
+            others = subset[byte] & ~(1 << bit)
+            subset[byte] = others | (slot < n_right) << bit

@@ -6,6 +6,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from .._compile import intrinsic
 from ._lanes import KEY_WIDTH, WIDTH, LanesType, items_of, shuffle, vector
@@ -15,13 +16,39 @@ _I64 = ir.IntType(64)
 
 
 @intrinsic
-def raw(typing: Any, array: Any) -> Any:
-    """Return a contiguous array as a pointer, whose indexing has no test for negative indices."""
+def raw(typing: Any, given: Any) -> Any:
+    """Return a contiguous array as a flat pointer, or a named tuple with all its arrays so.
+
+    Indexing a pointer has no test for negative indices, and passing one compiles far faster.
+    """
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return context.make_array(array)(context, builder, values[0]).data
+        def lower(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.BaseNamedTuple):
+                parts = map(lower, kind, cgutils.unpack_tuple(builder, value))
+                return context.make_tuple(builder, _as_pointers(kind), list(parts))
+            if isinstance(kind, types.Array):
+                return context.make_array(kind)(context, builder, value).data
+            return value
 
-    return (types.CPointer(array.dtype)(array), code) if array.layout == "C" else None
+        return lower(given, values[0])
+
+    return _as_pointers(given)(given), code
+
+
+def _as_pointers(kind: Any) -> Any:
+    if isinstance(kind, types.BaseNamedTuple):
+        return types.BaseTuple.from_types(list(map(_as_pointers, kind)), kind.instance_class)
+    if isinstance(kind, types.Array) and kind.layout != "C":
+        raise TypeError(f"Only a contiguous array can be a pointer; got {kind}.")
+    return types.CPointer(kind.dtype) if isinstance(kind, types.Array) else kind
+
+
+@intrinsic
+def advanced(typing: Any, pointer: Any, by: Any) -> Any:
+    return pointer(pointer, types.int64), lambda _, builder, __, values: builder.gep(
+        values[0], values[1:]
+    )
 
 
 @intrinsic
@@ -31,7 +58,7 @@ def bits(typing: Any, pointer: Any) -> Any:
 
 
 def read(builder: Any, pointer: Any, at: Any, width: int, dtype: Any) -> Any:
-    element = ir.IntType(dtype.bitwidth) if dtype in types.integer_domain else pointer.type.pointee
+    element = pointer.type.pointee
     address = builder.bitcast(
         builder.gep(pointer, [at]), ir.VectorType(element, width).as_pointer()
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._compile import step
 from ._lanes import WIDTH, converted, counting, filled, magnitude, total_of, where
-from ._memory import Pointer, bits, gather, load, raw, store, store_pairs
+from ._memory import Pointer, bits, gather, load, store, store_pairs
 from ._scratch import Bag, Sample, Scratch
 
 
@@ -20,31 +20,31 @@ def summarise(
     sample: Sample, bag: Bag, scratch: Scratch, start: int, size: int, means: Pointer, at: int
 ) -> tuple[float, int]:
     """Write the node's means from `at`, start its `terms`, and return its weight and draws."""
-    rows, terms, outcomes = raw(bag.rows), raw(scratch.terms), raw(sample.outcomes)
-    n_outputs, first = sample.outcomes.shape[1], filled(rows, rows[start])
-    weights, draws = filled(terms, 0), filled(raw(bag.draws), 0)
+    rows, terms, outcomes = bag.rows, scratch.terms, sample.outcomes
+    n_outputs, first = sample.n_outputs, filled(rows, rows[start])
+    weights, draws = filled(terms, 0), filled(bag.draws, 0)
     for slot in range(0, size, WIDTH):
         inside = counting() < size - slot
         some = where(inside, load(rows, start + slot), first)
-        store(raw(bag.moved), slot, some)
-        weight = where(inside, gather(raw(bag.weights), 0, some, 1), filled(terms, 0))
+        store(bag.moved, slot, some)
+        weight = where(inside, gather(bag.weights, 0, some, 1), filled(terms, 0))
         store(terms, slot, weight)
         weights = weights + weight
-        draws = draws + where(inside, gather(raw(bag.draws), 0, some, 1), filled(draws, 0))
+        draws = draws + where(inside, gather(bag.draws, 0, some, 1), filled(draws, 0))
     for output in range(n_outputs):
         # Differences from the heaviest row keep a pure node's mean exact, and an offset harmless.
         pivot, total = outcomes[rows[start] * n_outputs + output], filled(terms, 0)
         # A second class of two guides no cut, and may overwrite the spare row.
-        into = (output + 1) * scratch.terms.shape[1]
+        into = (output + 1) * scratch.n_slots
         for slot in range(0, size, WIDTH):
-            difference = gather(outcomes, output, load(raw(bag.moved), slot), n_outputs) - pivot
+            difference = gather(outcomes, output, load(bag.moved, slot), n_outputs) - pivot
             if output < sample.n_channels:
                 store(terms, into + slot, difference)
             total = total + difference * load(terms, slot)
         shift = total_of(total) / total_of(weights)
         means[at + output] = pivot + shift
         if output < sample.n_channels:
-            terms[into + scratch.terms.shape[1] - 1] = shift
+            terms[into + scratch.n_slots - 1] = shift
     return total_of(weights), total_of(draws)
 
 
@@ -57,7 +57,7 @@ def to_fixed_point(
     Returns their total weight (0 if the node is pure), the squared error that one unit of gain
     removes, and the channel that varies most, by which categories are ordered.
     """
-    terms, pairs, n_slots = raw(scratch.terms), raw(scratch.pairs), scratch.terms.shape[1]
+    terms, pairs, n_slots = scratch.terms, scratch.pairs, scratch.n_slots
     spread, widest = 0.0, 0
     for channel in range(sample.n_channels):
         at, deviations = (channel + 1) * n_slots, filled(terms, 0)
@@ -74,7 +74,7 @@ def to_fixed_point(
     # A whole scale keeps whole weights exact.
     weight_scale, scale = np.floor(full / weight), full / spread
     weight_scale = weight_scale if weight_scale >= 1024 else full / weight
-    for plane in range(len(scratch.pairs)):
+    for plane in range(scratch.n_planes):
         at, ones, twos = 2 * plane * n_slots, filled(pairs, 0), filled(pairs, 0)
         for slot in range(0, size, WIDTH):
             first = load(terms, at + slot) * (scale if plane else weight_scale)

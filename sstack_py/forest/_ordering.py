@@ -6,7 +6,7 @@ import numpy as np
 
 from .._compile import step
 from ._lanes import KEY_WIDTH, WIDTH, all_ones_where, converted, filled, lowest_bit
-from ._memory import Pointer, bits, gather, load, load_keys, raw, store
+from ._memory import Pointer, bits, gather, load, load_keys, store
 from ._ranks import RankedTable, cell
 from ._scratch import Bag, Scratch, channel_start
 
@@ -27,30 +27,30 @@ def make_keys(
     shift: int,
 ) -> None:
     """Write `rank << shift | slot` for eight candidates of the queue to sort."""
-    rows, candidates = raw(bag.rows), load_keys(raw(scratch.queues), queued)
-    features = gather(raw(scratch.features), 0, candidates >> 1, 1)
+    rows, candidates = bag.rows, load_keys(scratch.queues, queued)
+    features = gather(scratch.features, 0, candidates >> 1, 1)
     flips = converted(candidates & 1, keys)
     low = filled(flips, 0) - (flips << shift)
     for slot in range(size):
         row_start = rows[start + slot] * table.ranks.row_stride
-        ranks = gather(raw(table.ranks.flat), row_start, features, table.ranks.feature_stride)
+        ranks = gather(table.ranks.flat, row_start, features, table.ranks.feature_stride)
         key = (converted(ranks, keys) << shift) + low
         if bits(keys) == 64:
             key = key & _BELOW_EXPONENT | _AS_FLOAT
         store(keys, slot * KEY_WIDTH, key)
         low = low + 1
-    for lane in range(KEY_WIDTH if len(scratch.level_rank) > 1 else 0):
-        feature = np.int64(raw(scratch.features)[raw(scratch.queues)[queued + lane] >> 1])
-        if raw(table.n_levels)[feature]:
+    for lane in range(KEY_WIDTH if scratch.n_levels else 0):
+        feature = np.int64(scratch.features[scratch.queues[queued + lane] >> 1])
+        if table.n_levels[feature]:
             order_levels(table, bag, scratch, start, size, feature, channel)
             for slot in range(size):
-                rank = raw(scratch.level_rank)[cell(table.ranks, rows[start + slot], feature)]
+                rank = scratch.level_rank[cell(table.ranks, rows[start + slot], feature)]
                 keys[slot * KEY_WIDTH + lane] = rank << shift | slot | _AS_FLOAT
 
 
 @step
 def unpack_keys(scratch: Scratch, size: int, keys: Pointer, shift: int) -> None:
-    ranks, slots = raw(scratch.ranks), raw(scratch.slots)
+    ranks, slots = scratch.ranks, scratch.slots
     for at in range(0, size * KEY_WIDTH, KEY_WIDTH):
         key = load_keys(keys, at) & _BELOW_EXPONENT
         store(slots, at, converted(key & ((1 << shift) - 1), slots))
@@ -68,8 +68,8 @@ def order_levels(
     channel: int,
 ) -> None:
     """Rank a category's levels, and its gaps as one more, by their mean outcome in the node."""
-    sums, pairs, rows = raw(scratch.level_sums), raw(scratch.pairs), raw(bag.rows)
-    n_ranks = raw(table.n_levels)[feature] + 1
+    sums, pairs, rows = scratch.level_sums, scratch.pairs, bag.rows
+    n_ranks = table.n_levels[feature] + 1
     outcome = channel_start(scratch, channel)
     for rank in range(2 * n_ranks):
         sums[rank] = 0.0
@@ -84,7 +84,7 @@ def order_levels(
         for other in range(n_ranks if mean == mean else 0):
             rival = sums[2 * other + 1]
             before += (rival > mean) | ((rival == mean) & (other < rank))
-        raw(scratch.level_rank)[rank] = before
+        scratch.level_rank[rank] = before
 
 
 @step
@@ -101,19 +101,19 @@ def filter_lists(
 
     The lanes' candidates go to the head of the queue to sort, which must be done with.
     """
-    ranks, slots, queues = raw(scratch.ranks), raw(scratch.slots), raw(scratch.queues)
-    listed, place, ends = raw(table.listed), raw(bag.place), raw(scratch.lane_ends)
+    ranks, slots, queues = scratch.ranks, scratch.slots, scratch.queues
+    listed, place, ends = table.listed, bag.place, scratch.lane_ends
     shift = bits(ranks)
     row_mask, lane, longest = (1 << shift) - 1, 0, 0
     store(ends, 0, filled(ends, 0))
     while queued > 0 and lane < WIDTH:
         queued -= 1
-        candidate = queues[scratch.queues.shape[1] + queued]
-        feature, flip, count = raw(scratch.features)[candidate >> 1], candidate & 1, 0
-        stop = raw(table.list_start)[feature + 1]
+        candidate = queues[scratch.n_candidates + queued]
+        feature, flip, count = scratch.features[candidate >> 1], candidate & 1, 0
+        stop = table.list_start[feature + 1]
         first = stop - (list_lengths[feature] >> 1)
         if flip:
-            first += raw(table.n_gaps)[feature]
+            first += table.n_gaps[feature]
         for word in range(first, stop, 64):
             # Marking before copying keeps the loads from waiting on the stores' addresses.
             in_node = np.uint64(0)

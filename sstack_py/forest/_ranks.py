@@ -34,7 +34,7 @@ def flatten(matrix: np.ndarray) -> Cells:
 
 @step
 def cell(cells: Cells, row: int, feature: int) -> Any:
-    return raw(cells.flat)[row * cells.row_stride + feature * cells.feature_stride]
+    return cells.flat[row * cells.row_stride + feature * cells.feature_stride]
 
 
 class RankedTable(NamedTuple):

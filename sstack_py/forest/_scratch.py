@@ -19,9 +19,11 @@ class Sample(NamedTuple):
 
     rows: np.ndarray  # (entries,) rows of the table, heaviest first; a resample repeats some
     units: np.ndarray  # (entries,) the entry's group, numbered from 0
+    n_entries: int
     n_units: int
     n_draws: int  # 0 takes every unit once
     outcomes: np.ndarray  # (table rows, outputs), under 2 in size
+    n_outputs: int
     n_channels: int  # how many outputs guide the cuts; one of two classes says it all
     weights: np.ndarray  # (table rows,)
     balanced: bool  # whether each tree gives its classes equal weight
@@ -61,21 +63,35 @@ class Bag(NamedTuple):
 class Scratch(NamedTuple):
     """The search of one node."""
 
+    n_planes: int
+    n_slots: int
+    n_features: int
+    n_candidates: int
+    n_levels: int  # the most that a category has
     terms: np.ndarray  # (2 * planes, slots): the weight, then each channel's centred outcome
     pairs: np.ndarray  # (planes, slots, 2): the terms in fixed point, two by two
     features: np.ndarray  # those to draw from, in shuffled order
-    queues: np.ndarray  # (3, candidates): those to sort, those to filter, and the sorted's features
+    queues: np.ndarray  # (2, candidates): those to sort, and those to filter
     wide_keys: np.ndarray  # (slots, lanes), flat, as are the next three
     ranks: np.ndarray  # each lane's ranks, in order
     slots: np.ndarray  # and their slots
     squares: np.ndarray  # the further planes' share of each cut's gain
-    lane_ends: np.ndarray  # (lanes,)
+    lane_ends: np.ndarray  # (lanes,) how many rows each filtered lane has
     level_sums: np.ndarray  # (levels + 1, 2)
     level_rank: np.ndarray  # (levels + 1,)
 
 
+class Work(NamedTuple):
+    table: RankedTable
+    sample: Sample
+    columns: Columns
+    limits: Limits
+    bag: Bag
+    scratch: Scratch
+
+
 def new_bag(sample: Sample, n_trees: int, state: np.uint64) -> Bag:
-    n_table_rows, n_rows = len(sample.outcomes), len(sample.rows)
+    n_table_rows, n_rows = len(sample.outcomes), sample.n_entries
     return Bag(
         state=np.array([state]),
         unit_draws=np.full((n_trees, sample.n_units), sample.n_draws == 0, np.int32),
@@ -91,21 +107,29 @@ def new_bag(sample: Sample, n_trees: int, state: np.uint64) -> Bag:
 def new_scratch(
     table: RankedTable, sample: Sample, limits: Limits, features: np.ndarray, precise: bool
 ) -> Scratch:
-    n_slots, n_planes = len(sample.rows) + KEY_WIDTH, sample.n_channels // 2 + 1
-    n_keys = KEY_WIDTH * (max(BLOCK, 1 << len(sample.rows).bit_length()) + 8)
-    n_levels = int(table.n_levels[features].max()) + 1
+    n_slots, n_planes = sample.n_entries + KEY_WIDTH, sample.n_channels // 2 + 1
+    n_keys = KEY_WIDTH * (max(BLOCK, 1 << sample.n_entries.bit_length()) + 8)
+    n_levels, n_candidates = (
+        int(table.n_levels[features].max()),
+        2 * limits.max_features + KEY_WIDTH,
+    )
     return Scratch(
+        n_planes,
+        n_slots,
+        len(features),
+        n_candidates,
+        n_levels,
         terms=np.zeros((2 * n_planes, n_slots)),
-        pairs=np.zeros((n_planes, n_slots, 2), np.int64 if precise else np.int32),
+        pairs=np.zeros((max(n_planes, 2), n_slots, 2), np.int64 if precise else np.int32),
         features=features.astype(np.uint32),
-        queues=np.zeros((3, 2 * limits.max_features + KEY_WIDTH), np.uint32),
+        queues=np.zeros((2, n_candidates), np.uint32),
         wide_keys=_aligned(n_keys, table.listed.dtype),
         ranks=_aligned(n_keys, table.ranks.flat.dtype),
         slots=_aligned(n_keys, table.ranks.flat.dtype),
         squares=_aligned(n_keys // 2, np.dtype(np.float64 if precise else np.float32)),
         lane_ends=np.zeros(KEY_WIDTH, np.int32),
-        level_sums=np.empty((n_levels, 2)),
-        level_rank=np.zeros(n_levels, np.int64),
+        level_sums=np.empty((n_levels + 1, 2)),
+        level_rank=np.zeros(n_levels + 1, np.int64),
     )
 
 
@@ -119,4 +143,4 @@ def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
 @step
 def channel_start(scratch: Scratch, channel: int) -> int:
     """Return where in the flat `pairs` an outcome's sum for slot 0 is."""
-    return ((channel + 1) >> 1) * 2 * scratch.pairs.shape[1] + ((channel + 1) & 1)
+    return ((channel + 1) >> 1) * 2 * scratch.n_slots + ((channel + 1) & 1)
