@@ -35,7 +35,7 @@ def _odd_even_merge(places: range) -> Comparators:
 
 def _network(size: int, comparators: Comparators) -> Any:
     """Compile a network on `size` rows `stride` apart: half from `low`, and half from `high`."""
-    pairs = [pair for pair in comparators if pair[1] < size]
+    pairs = list(comparators)
 
     def network(typing: Any, keys: Any, low: Any, high: Any, stride: Any) -> Any:
         def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -72,8 +72,8 @@ def _three_rounds(first: int) -> Comparators:
     return ((at, at ^ flip) for flip in (first, 2, 1) for at in range(8) if at < at ^ flip)
 
 
-_sort_4, _sort_8, _sort_12, _sort_16, _sort_24, _sort_32 = (
-    _network(size, _odd_even_sort(range(BLOCK))) for size in (4, 8, 12, 16, 24, 32)
+_sort_8, _sort_16, _sort_32 = (
+    _network(size, _odd_even_sort(range(size))) for size in (8, 16, 32)
 )
 _merge_mirrored, _merge = _network(8, _three_rounds(7)), _network(8, _three_rounds(4))
 
@@ -84,25 +84,19 @@ def sort_lanes(keys: Pointer, length: int) -> None:
 
     `keys` needs room up to the next power of two, and eight rows more.
     """
-    padded, last = BLOCK, filled(load_keys(keys, 0), -1 if bits(keys) < 64 else 2**62 - 1)
+    padded, last = 8, filled(load_keys(keys, 0), -1 if bits(keys) < 64 else 2**62 - 1)
     while padded < length:
         padded *= 2
-    for first in range(length, padded if length > BLOCK else length + 1, 8):
+    for first in range(length, padded, 8):
         for row in range(first, first + 8):
             store(keys, row * KEY_WIDTH, last)
     for at in range(0, length, BLOCK):
-        if length - at > 24 or bits(keys) == 64:
+        if length - at > 16:
             _sort_32(keys, at, at + 16, 1)
-        elif length - at > 16:
-            _sort_24(keys, at, at + 12, 1)
-        elif length - at > 12:
-            _sort_16(keys, at, at + 8, 1)
         elif length - at > 8:
-            _sort_12(keys, at, at + 6, 1)
-        elif length - at > 4:
-            _sort_8(keys, at, at + 4, 1)
+            _sort_16(keys, at, at + 8, 1)
         else:
-            _sort_4(keys, at, at + 2, 1)
+            _sort_8(keys, at, at + 4, 1)
     # A bitonic merge, three rounds for each trip through memory.
     merged = 2 * BLOCK
     while merged <= padded:

@@ -8,7 +8,6 @@ import numpy as np
 
 from .._compile import step
 from ._lanes import KEY_WIDTH
-from ._network import BLOCK
 from ._ranks import RankedTable
 
 OUT_OF_BAG = 2**31 - 1
@@ -108,7 +107,7 @@ def new_scratch(
     table: RankedTable, sample: Sample, limits: Limits, features: np.ndarray, precise: bool
 ) -> Scratch:
     n_slots, n_planes = sample.n_entries + KEY_WIDTH, sample.n_channels // 2 + 1
-    n_keys = KEY_WIDTH * (max(BLOCK, 1 << sample.n_entries.bit_length()) + 8)
+    n_keys = KEY_WIDTH * (max(8, 1 << sample.n_entries.bit_length()) + 8)
     n_levels, n_candidates = (
         int(table.n_levels[features].max()),
         2 * limits.max_features + KEY_WIDTH,
