@@ -19,7 +19,7 @@ from ._ranks import RankedTable
 from ._scratch import Bag, Columns, Scratch
 
 _NEVER_FILTERED = 2**30 - 1
-_MOST_ROWS_TO_SIGN = 64
+_MOST_ROWS_TO_SIGN = 128
 
 
 def columns_among(table: RankedTable, rows: np.ndarray, features: np.ndarray) -> Columns:
@@ -50,7 +50,7 @@ def longest_filtered(table: RankedTable, size: int) -> int:
     narrow = size <= 1 << (bits(table.ranks.flat) - table.rank_bits)
     key_bits = bits(table.ranks.flat) * (1 if narrow else 2)
     sorting = size * (3 + rounds * rounds * key_bits / 640)
-    return np.int64((sorting - 60) / (1.5 + 4 * size / table.n_rows))
+    return np.int64((sorting - 60) / (1.25 + 8 * size / table.n_rows))
 
 
 @step
