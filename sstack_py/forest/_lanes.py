@@ -157,7 +157,9 @@ def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     """Choose without a branch, lane by lane or between two scalars."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(*values)
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
 
     common = typing.unify_types(types.unliteral(chosen), types.unliteral(otherwise))
     return common(condition, common, common), code

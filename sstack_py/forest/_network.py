@@ -72,9 +72,7 @@ def _three_rounds(first: int) -> Comparators:
     return ((at, at ^ flip) for flip in (first, 2, 1) for at in range(8) if at < at ^ flip)
 
 
-_sort_8, _sort_16, _sort_32 = (
-    _network(size, _odd_even_sort(range(size))) for size in (8, 16, 32)
-)
+_sort_8, _sort_16, _sort_32 = (_network(size, _odd_even_sort(range(size))) for size in (8, 16, 32))
 _merge_mirrored, _merge = _network(8, _three_rounds(7)), _network(8, _three_rounds(4))
 
 

@@ -12,7 +12,7 @@ from ._memory import Pointer, raw
 from ._ranks import Cells
 
 GAPS_RIGHT, IS_CATEGORY, RULE_BITS = 1, 2, 2
-_LEVELS_AT_ONCE = 3
+_LEVELS_AT_ONCE = 4
 
 
 class Trees(NamedTuple):
@@ -70,8 +70,8 @@ def renumber_features(trees: Trees, columns: np.ndarray) -> Trees:
 
 @kernel
 def add_leaves(
-    trees: Trees,
-    cells: Cells,
+    forest: Trees,
+    table: Cells,
     row_starts: np.ndarray,
     drawn: np.ndarray,
     units: np.ndarray,
@@ -84,9 +84,10 @@ def add_leaves(
     If `units` is not empty, a tree skips the rows whose unit it drew. The rows go down together,
     a block at a time: their steps do not wait for each other, and none is a branch.
     """
-    n_outputs, state, block = sums.shape[1], raw(walk), len(walk) // 4 - 1
+    trees, cells, starts, state = raw(forest), raw(table), raw(row_starts), raw(walk)
+    n_outputs, n_bytes, block = sums.shape[1], forest.subsets.shape[1], len(walk) // 4 - 1
     for first in range(0, len(row_starts), block):
-        for tree in range(len(trees.roots)):
+        for tree in range(len(forest.roots)):
             n_walking = 0
             for row in range(first, min(first + block, len(row_starts))):
                 state[2 * n_walking], state[2 * n_walking + 1] = row, trees.roots[tree]
@@ -95,42 +96,46 @@ def add_leaves(
             while n_walking:
                 for _ in range(n_levels):
                     # Two calls give two loops, and the common one knows no categories.
-                    if len(trees.subsets):
-                        _step_down(trees, cells, row_starts, state, n_walking, np.bool_(True))
+                    if len(forest.subsets):
+                        _step_down(trees, cells, starts, state, n_walking, n_bytes)
                     else:
-                        _step_down(trees, cells, row_starts, state, n_walking, np.bool_(False))
+                        _step_down(trees, cells, starts, state, n_walking, np.int64(0))
                 n_kept, n_levels = 0, _LEVELS_AT_ONCE
                 for at in range(n_walking):
                     row, node = state[2 * at], state[2 * at + 1]
-                    goes_on = raw(trees.children)[node] != 0
-                    to = where(goes_on, 2 * n_kept, arrived + 2 * (n_arrived + at - n_kept))
+                    state[2 * n_kept], state[2 * n_kept + 1] = row, node
+                    to = arrived + 2 * (n_arrived + at - n_kept)
                     state[to], state[to + 1] = row, node
-                    n_kept += goes_on
+                    n_kept += trees.children[node] != 0
                 n_walking, n_arrived = n_kept, n_arrived + n_walking - n_kept
             for at in range(arrived, arrived + 2 * n_arrived, 2):
-                row, leaf = state[at], raw(trees.rules)[state[at + 1]] * n_outputs
+                row, leaf = state[at], trees.rules[state[at + 1]] * n_outputs
                 raw(counts)[row] += 1
                 for output in range(n_outputs):
-                    raw(sums)[row * n_outputs + output] += raw(trees.leaves)[leaf + output]
+                    raw(sums)[row * n_outputs + output] += trees.leaves[leaf + output]
 
 
 @step
 def _step_down(
-    trees: Trees, cells: Cells, row_starts: np.ndarray, state: Pointer, count: int, categories: bool
+    trees: Trees, cells: Cells, row_starts: Pointer, state: Pointer, count: int, n_bytes: int
 ) -> None:
     """Move each (row, node) pair down a level, unless it is at a leaf."""
     for at in range(count):
         node = np.int64(state[2 * at + 1])
-        child, threshold = np.int64(raw(trees.children)[node]), raw(trees.thresholds)[node]
-        # A mask, because the compiler would turn a choice into a branch that it cannot predict.
-        is_cut = -child >> 63
-        rule = raw(trees.rules)[node] & is_cut
-        column = (rule >> RULE_BITS) * cells.feature_stride
-        value = raw(cells.flat)[raw(row_starts)[state[2 * at]] + column]
-        right = np.int64(value > threshold)
-        if value != value:
-            right = rule & GAPS_RIGHT
-        elif categories and rule & IS_CATEGORY:
-            byte = trees.subsets[np.int64(threshold), np.int64(value) >> 3]
-            right = (byte >> (np.int64(value) & 7)) & 1
-        state[2 * at + 1] = node + ((child + right - node) & is_cut)
+        child = np.int64(trees.children[node])
+        # The compiler would turn a choice of what to load into a branch that it cannot predict.
+        rule = np.int64(trees.rules[node]) & (-child >> 32)
+        value = cells.flat[row_starts[state[2 * at]] + (rule >> RULE_BITS) * cells.feature_stride]
+        right = goes_right(trees, rule, trees.thresholds[node], value, n_bytes)
+        state[2 * at + 1] = where(child == 0, node, child + right)
+
+
+@step
+def goes_right(trees: Trees, rule: int, threshold: float, value: float, n_bytes: int) -> int:
+    """Return 1 or 0; `n_bytes` is the width of `subsets`."""
+    if value != value:
+        return rule & GAPS_RIGHT
+    if n_bytes and rule & IS_CATEGORY:
+        byte = trees.subsets[np.int64(threshold) * n_bytes + (np.int64(value) >> 3)]
+        return (byte >> (np.int64(value) & 7)) & 1
+    return np.int64(value > threshold)
