@@ -65,7 +65,7 @@ def stack_weights(
     call: Call, data: Labelled, members: list[Member], common: np.ndarray
 ) -> np.ndarray:
     training = Training.of(data)
-    plan = call.with_resamples(training, _announce(call, members, common))
+    plan = call.with_resamples(training, _announce(call, members, common).without(common[:0]))
     (run,) = run_plans(training, [plan], call.rng, call.n_jobs, None if call.ECHO else False)
     return resample_weights(run.held_out, training.y[common]).mean(axis=0)
 

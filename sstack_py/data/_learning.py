@@ -34,7 +34,9 @@ def learn_table(
     """Return the matched `sources` as one table, without the column named `skipped`."""
     given = [column_names(shape, source) for source in sources]
     received = given[0].append(given[1:]).unique()
-    usable = received[[not is_column(name, skipped) for name in received]]
+    usable = (
+        received if skipped is None else received[[not is_column(n, skipped) for n in received]]
+    )
     if not len(usable):
         raise InputError(f"X has no feature besides the groups' column, {skipped!r}.")
     if views is not None and shape != "views":
@@ -60,8 +62,8 @@ def learn_table(
     for placed in placements if shape == "databases" else ():
         _add_numeric_levels(placed, levels)
 
-    by_view = defaultdict(list)
-    for column, view in enumerate(owners or ["X"] * len(columns)):
+    by_view: dict[str, Any] = defaultdict(list) if owners else {"X": range(len(columns))}
+    for column, view in enumerate(owners):
         by_view[view].append(column)
     schema = Schema(
         columns=columns,
@@ -84,7 +86,9 @@ def column_names(shape: Shape, source: Source) -> pd.Index:
     """Return what a source's columns are called in one table."""
     if shape != "views":
         return source.names
-    return pd.Index([f"{source.name}{SEPARATOR}{name}" for name in source.names], dtype=object)
+    return pd.Index(
+        [f"{source.name}{SEPARATOR}{name}" for name in source.names.tolist()], dtype=object
+    )
 
 
 def is_column(name: str, wanted: str | None) -> bool:

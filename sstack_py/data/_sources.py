@@ -29,7 +29,8 @@ def as_text(label: Any) -> str:
 def text_index(labels: pd.Index) -> pd.Index:
     if labels.inferred_type == "string":
         return labels.astype(object, copy=False)
-    return pd.Index([as_text(label) for label in labels.tolist()], dtype=object)
+    convert = str if labels.dtype.kind in "iu" else as_text
+    return pd.Index(list(map(convert, labels.tolist())), dtype=object)
 
 
 def _is_numbering(index: pd.Index) -> bool:

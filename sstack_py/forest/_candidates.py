@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._compile import step
-from ._lanes import WIDTH, any_bit, counting, filled, where
+from ._lanes import WIDTH, any_bit, bit_length, counting, filled, where
 from ._memory import bits, load, load_keys, store
 from ._random import below
 from ._ranks import RankedTable
@@ -44,12 +44,10 @@ def longest_filtered(table: RankedTable, size: int) -> int:
 
     Costs are in cycles, as measured; they decide the speed alone, never the result.
     """
-    rounds = 0
-    while size >> rounds:
-        rounds += 1
+    rounds = bit_length(size)
     narrow = size <= 1 << (bits(table.ranks.flat) - table.rank_bits)
     key_bits = bits(table.ranks.flat) * (1 if narrow else 2)
-    sorting = size * (3 + rounds * rounds * key_bits / 640)
+    sorting = size * (3 + rounds * rounds * key_bits * 0.0016)
     return np.int64((sorting - 60) / (1.25 + 8 * size / table.n_rows))
 
 

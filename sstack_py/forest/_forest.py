@@ -22,7 +22,7 @@ _ROWS_IN_CACHE, _NODES_IN_SMALL_TREE = 64, 4000
 _ROWS_PER_TASK, _WALKS_PER_TASK = 2048, 50_000
 # 32-bit sums resolve the lightest row to a part in a million or so; past that they get 64 bits.
 _WIDEST_WEIGHTS_IN_32_BITS = 32
-_NO_DRAWS, _NO_UNITS = np.empty((0, 0), bool), np.empty(0, np.int64)
+_NO_DRAWS, _NONE = np.empty((0, 0), bool), np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,15 @@ def grow_forest(
     *,
     weights: np.ndarray | None = None,
     groups: np.ndarray | None = None,
+    only_for: np.ndarray | None = None,
     n_jobs: int | None = 1,
     verbose: bool | None = False,
 ) -> Forest:
     """Grow a forest on some rows, which may repeat, and some columns of a table.
 
     `outcomes` (one column, or one-hot classes), positive `weights` and `groups` have an entry
-    for each row of the table. The result does not depend on `n_jobs`.
+    for each row of the table. The result does not depend on `n_jobs`. Given some rows
+    `only_for`, it grows just the branches that they reach, and can predict no others.
     """
     units = np.arange(len(rows))
     if groups is not None:
@@ -84,7 +86,7 @@ def grow_forest(
         settings.min_leaf_share,
         settings.max_depth or 2**62,
     )
-    used = sample.weights[rows]
+    used, wanted = sample.weights[rows], _NONE if only_for is None else only_for
     precise = used.max() > _WIDEST_WEIGHTS_IN_32_BITS * used.min()
 
     n_tasks = math.ceil(settings.n_trees * len(rows) * (max_features + KEY_WIDTH) / _CELLS_PER_TASK)
@@ -101,6 +103,7 @@ def grow_forest(
             columns_among(table, rows, columns.astype(np.int64)),
             limits,
             precise,
+            wanted,
         ),
         label="trees",
         verbose=verbose,
@@ -150,10 +153,11 @@ def _grow_batch(
     columns: Columns,
     limits: Limits,
     precise: bool,
+    wanted: np.ndarray,
     n_trees: int,
     state: np.uint64,
 ) -> tuple[Trees, np.ndarray, np.ndarray]:
-    bag = new_bag(sample, n_trees, state)
+    bag = new_bag(sample, wanted, n_trees, state)
     scratch = new_scratch(table, sample, limits, columns.features, precise)
     most_leaves = n_trees * sample.n_entries + 1
     room = Trees(
@@ -177,7 +181,7 @@ def sum_trees(
     trees: Trees, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
 ) -> np.ndarray:
     """Return the sum over the trees, (rows, outputs), for some rows of `values`."""
-    return _walk(trees, values, rows, _NO_DRAWS, _NO_UNITS, n_jobs)[0]
+    return _walk(trees, values, rows, _NO_DRAWS, _NONE, n_jobs)[0]
 
 
 def _walk(

@@ -209,6 +209,14 @@ def any_bit(typing: Any, integers: Any) -> Any:
 
 
 @intrinsic
+def bit_length(typing: Any, number: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sub(values[0].type(64), builder.ctlz(values[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), code
+
+
+@intrinsic
 def lowest_bit(typing: Any, word: Any) -> Any:
     """Return the position of the lowest set bit of a word that has one."""
 

@@ -17,9 +17,9 @@ from ._scratch import Bag, Sample, Scratch
 
 @step
 def summarise(
-    sample: Sample, bag: Bag, scratch: Scratch, start: int, size: int, means: Pointer, at: int
+    sample: Sample, bag: Bag, scratch: Scratch, start: int, size: int, means: Pointer
 ) -> tuple[float, int]:
-    """Write the node's means from `at`, start its `terms`, and return its weight and draws."""
+    """Write the node's means, start its `terms`, and return its weight and draws."""
     rows, terms, outcomes = bag.rows, scratch.terms, sample.outcomes
     n_outputs, first = sample.n_outputs, filled(rows, rows[start])
     weights, draws = filled(terms, 0), filled(bag.draws, 0)
@@ -34,7 +34,6 @@ def summarise(
     for output in range(n_outputs):
         # Differences from the heaviest row keep a pure node's mean exact, and an offset harmless.
         pivot, total = outcomes[rows[start] * n_outputs + output], filled(terms, 0)
-        # A second class of two guides no cut, and may overwrite the spare row.
         into = (output + 1) * scratch.n_slots
         for slot in range(0, size, WIDTH):
             difference = gather(outcomes, output, load(bag.moved, slot), n_outputs) - pivot
@@ -42,9 +41,8 @@ def summarise(
                 store(terms, into + slot, difference)
             total = total + difference * load(terms, slot)
         shift = total_of(total) / total_of(weights)
-        means[at + output] = pivot + shift
-        if output < sample.n_channels:
-            terms[into + scratch.n_slots - 1] = shift
+        means[output] = pivot + shift
+        scratch.shifts[output] = shift
     return total_of(weights), total_of(draws)
 
 
@@ -61,7 +59,7 @@ def to_fixed_point(
     spread, widest = 0.0, 0
     for channel in range(sample.n_channels):
         at, deviations = (channel + 1) * n_slots, filled(terms, 0)
-        shift = terms[at + n_slots - 1]
+        shift = scratch.shifts[channel]
         for slot in range(0, size, WIDTH):
             centred = (load(terms, at + slot) - shift) * load(terms, slot)
             store(terms, at + slot, centred)

@@ -7,11 +7,10 @@ import numpy as np
 from .._compile import step
 from ._lanes import KEY_WIDTH, WIDTH, all_ones_where, converted, filled, lowest_bit
 from ._memory import Pointer, bits, gather, load, load_keys, store
-from ._ranks import RankedTable, cell
+from ._ranks import AS_FLOAT, RankedTable, cell
 from ._scratch import Bag, Scratch, channel_start
 
-# With these top bits a 64-bit key reads as an ordinary float.
-_AS_FLOAT, _BELOW_EXPONENT = 2**61, 2**60 - 1
+_BELOW_EXPONENT = 2**60 - 1
 
 
 @step
@@ -36,7 +35,7 @@ def make_keys(
         ranks = gather(table.ranks.flat, row_start, features, table.ranks.feature_stride)
         key = (converted(ranks, keys) << shift) + low
         if bits(keys) == 64:
-            key = key & _BELOW_EXPONENT | _AS_FLOAT
+            key = key & _BELOW_EXPONENT | AS_FLOAT
         store(keys, slot * KEY_WIDTH, key)
         low = low + 1
     for lane in range(KEY_WIDTH if scratch.n_levels else 0):
@@ -45,7 +44,7 @@ def make_keys(
             order_levels(table, bag, scratch, start, size, feature, channel)
             for slot in range(size):
                 rank = scratch.level_rank[cell(table.ranks, rows[start + slot], feature)]
-                keys[slot * KEY_WIDTH + lane] = rank << shift | slot | _AS_FLOAT
+                keys[slot * KEY_WIDTH + lane] = rank << shift | slot | AS_FLOAT
 
 
 @step

@@ -9,9 +9,11 @@ import numpy as np
 
 from .._compile import kernel, step
 from .._tasks import run_tasks
-from ._lanes import WIDTH
+from ._lanes import WIDTH, where
 from ._memory import bits, raw
 
+# With this bit, and none above it, 64 bits read as an ordinary float that sorts as they do.
+AS_FLOAT = 2**61
 _CELLS_PER_TASK = 1 << 17
 # Up to here a feature's ranks span few cache lines; beyond it a row's do.
 _MOST_ROWS_FEATURE_MAJOR = 2048
@@ -67,7 +69,8 @@ def rank_table(values: np.ndarray, n_levels: np.ndarray, n_jobs: int | None = 1)
     list_start = np.zeros(n_features + 1, np.int64)
     listed = np.empty(values.size, key_type)  # Pages that sparse tables never touch cost nothing.
 
-    width = max(1, _CELLS_PER_TASK // n_rows)
+    # In a table stored by row, eight columns cost no more to fetch than one.
+    width = max(1, _CELLS_PER_TASK // n_rows, min(8, n_features // 16))
     spans = [slice(at, min(at + width, n_features)) for at in range(0, n_features, width)]
     tasks = [
         (values[:, span], ranks[:, span], n_gaps[span], signatures[span], key_type)
@@ -102,14 +105,15 @@ def _rank_columns(
     key_type: type,
 ) -> tuple[np.ndarray, np.ndarray]:
     # Adding zero copies the block by feature and turns -0.0 into 0.0.
-    columns = np.add(values.T, 0.0, order="C")
+    columns = np.add(values.copy("K").T, 0.0, order="C")
     order = np.empty(columns.size + 1, np.uint64)
     starts = np.zeros(len(columns) + 1, np.int64)
     row_mask = np.uint64(2 ** columns.shape[1].bit_length() - 1)
     smallest = np.fmin.reduce(columns, axis=1)
     _tag_with_rows(columns, columns.view(np.uint64), smallest, row_mask, order, starts)
+    as_floats = order.view(float)
     for start, stop in pairwise(starts.tolist()):
-        order[start:stop].sort()  # Four times as fast as argsort.
+        as_floats[start:stop].sort()  # Six times as fast as argsort, and faster than as integers.
 
     keys: np.ndarray = np.empty(starts[-1], key_type)
     block = np.empty(columns.shape, ranks.dtype)
@@ -122,8 +126,8 @@ def _rank_columns(
         # Two values differ only in the bits that the row number replaced.
         rows = order[starts[column] : starts[column + 1]]
         rows &= row_mask
-        rows[:] = rows[np.argsort(columns[column, rows])[::-1]]
-    ranks[:] = block.T
+        rows[:] = rows[::-1][np.argsort(columns[column, rows[::-1]], kind="stable")[::-1]]
+    ranks[:] = block.T.copy("K" if ranks.strides[0] == ranks.itemsize else "C")
     return keys, starts
 
 
@@ -142,10 +146,10 @@ def _tag_with_rows(
         background = smallest[column]
         for row in range(columns.shape[1]):
             value, pattern = columns[column, row], patterns[column, row]
-            pattern ^= np.uint64(0 if value < 0 else 2**63 - 1)
-            pattern = pattern & ~row_mask if value == value else np.uint64(0)
-            out[count] = pattern | np.uint64(row)
-            count += value != background
+            if value != background:
+                pattern ^= where(value < 0, np.uint64(0), np.uint64(2**63 - 1))
+                pattern = where(value == value, pattern >> np.uint64(3) & ~row_mask, np.uint64(0))
+                out[count], count = pattern | np.uint64(row | AS_FLOAT), count + 1
         starts[column + 1] = count
 
 
@@ -162,10 +166,13 @@ def _assign_ranks(
     signatures: np.ndarray,
 ) -> int:
     """Rank the columns from `first` on; stop at, and return, one whose order is not exact."""
-    shift = bits(raw(keys)) // 2
+    shift = bits(raw(ranks))
+    unlisted = (1 << shift) - 1
     for column in range(first, len(columns)):
         start, stop = starts[column], starts[column + 1]
         rank, previous, gaps = 0, np.inf, 0
+        for row in range(ranks.shape[1]):
+            ranks[column, row] = unlisted
         for at in range(start, stop):
             row = raw(order)[at] & row_mask
             value = columns[column, row]
@@ -174,7 +181,7 @@ def _assign_ranks(
             rank += value < previous
             gaps += value != value
             previous = value if value == value else previous
-            raw(keys)[at] = (rank << shift) | np.int64(row)
+            raw(keys)[at], ranks[column, row] = (rank << shift) | np.int64(row), rank
         n_gaps[column] = gaps
         if 2 * (stop - start - gaps) > columns.shape[1] - gaps:
             for word in range(WIDTH):
@@ -184,7 +191,5 @@ def _assign_ranks(
                 bit = np.int64(raw(order)[at] & row_mask)
                 signatures[column, (bit >> 6) % WIDTH] |= np.uint64(1 << (bit & 63))
         for row in range(ranks.shape[1]):
-            ranks[column, row] = rank + 1
-        for at in range(start, stop):
-            ranks[column, raw(order)[at] & row_mask] = raw(keys)[at] >> shift
+            ranks[column, row] = min(ranks[column, row], rank + 1)
     return len(columns)

@@ -10,7 +10,7 @@ from .._compile import step
 from ._lanes import KEY_WIDTH
 from ._ranks import RankedTable
 
-OUT_OF_BAG = 2**31 - 1
+OUT_OF_BAG, WAITING_FIELDS = 2**31 - 1, 6
 
 
 class Sample(NamedTuple):
@@ -56,7 +56,9 @@ class Bag(NamedTuple):
     rows: np.ndarray  # the distinct rows
     place: np.ndarray  # (table rows,) where each is in `rows`, for nodes large enough to filter
     moved: np.ndarray  # (rows,) room to divide a node in
-    waiting: np.ndarray  # (rows, 4): the node, start, size and depth of those yet to grow
+    waiting: np.ndarray  # (rows, fields) the nodes yet to grow
+    wanted: np.ndarray  # the only rows that the trees will predict, or none for any
+    n_wanted: int
 
 
 class Scratch(NamedTuple):
@@ -68,6 +70,7 @@ class Scratch(NamedTuple):
     n_candidates: int
     n_levels: int  # the most that a category has
     terms: np.ndarray  # (2 * planes, slots): the weight, then each channel's centred outcome
+    shifts: np.ndarray  # (outputs,) each mean, less the first row's outcome
     pairs: np.ndarray  # (planes, slots, 2): the terms in fixed point, two by two
     features: np.ndarray  # those to draw from, in shuffled order
     queues: np.ndarray  # (2, candidates): those to sort, and those to filter
@@ -89,7 +92,7 @@ class Work(NamedTuple):
     scratch: Scratch
 
 
-def new_bag(sample: Sample, n_trees: int, state: np.uint64) -> Bag:
+def new_bag(sample: Sample, wanted: np.ndarray, n_trees: int, state: np.uint64) -> Bag:
     n_table_rows, n_rows = len(sample.outcomes), sample.n_entries
     return Bag(
         state=np.array([state]),
@@ -98,8 +101,10 @@ def new_bag(sample: Sample, n_trees: int, state: np.uint64) -> Bag:
         weights=np.empty(n_table_rows),
         rows=np.empty(n_rows + KEY_WIDTH, np.uint32),
         place=np.full(n_table_rows, OUT_OF_BAG, np.uint32),
-        moved=np.empty(n_rows + KEY_WIDTH, np.uint32),
-        waiting=np.empty((n_rows + 1, 4), np.int64),
+        moved=np.empty(max(n_rows, len(wanted)) + KEY_WIDTH, np.uint32),
+        waiting=np.empty((n_rows + 1, WAITING_FIELDS), np.int64),
+        wanted=wanted.astype(np.uint32),
+        n_wanted=len(wanted),
     )
 
 
@@ -119,6 +124,7 @@ def new_scratch(
         n_candidates,
         n_levels,
         terms=np.zeros((2 * n_planes, n_slots)),
+        shifts=np.empty(sample.n_outputs),
         pairs=np.zeros((max(n_planes, 2), n_slots, 2), np.int64 if precise else np.int32),
         features=features.astype(np.uint32),
         queues=np.zeros((2, n_candidates), np.uint32),
@@ -135,7 +141,7 @@ def new_scratch(
 def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
     """Return zeros that start on a cache line, so that no vector straddles two."""
     room = np.zeros(length + 32, dtype)
-    skip = -room.ctypes.data % 64 // dtype.itemsize
+    skip = -room.__array_interface__["data"][0] % 64 // dtype.itemsize
     return room[skip : skip + length]
 
 

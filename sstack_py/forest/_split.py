@@ -21,29 +21,19 @@ from ._lanes import (
 from ._memory import advanced, bits, load
 from ._network import sort_lanes
 from ._ordering import filter_lists, make_keys, unpack_keys
-from ._ranks import RankedTable
 from ._scan import scan
-from ._scratch import Bag, Columns, Limits, Scratch
+from ._scratch import Work
 
 
 @step
 def best_cut(
-    table: RankedTable,
-    columns: Columns,
-    bag: Bag,
-    scratch: Scratch,
-    start: int,
-    size: int,
-    total: int,
-    limits: Limits,
-    min_share: float,
-    channel: int,
-    longest_list: int,
+    work: Work, start: int, size: int, total: int, min_share: float, channel: int, longest_list: int
 ) -> tuple[float, int, int, int]:
     """Return the gain, feature, flip and last rank of the best cut; the gain is -1 without one.
 
     Each side must get `min_share` of the node's `total` weight.
     """
+    table, _, columns, limits, bag, scratch = work
     queues, narrow, wide = scratch.queues, scratch.ranks, scratch.wide_keys
     best_gain, best_rank = filled(scratch.squares, -1), filled(counting(), 0)
     best_candidate, slot_bits = filled(queues, 0), bits(narrow) - table.rank_bits

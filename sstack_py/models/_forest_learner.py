@@ -79,6 +79,7 @@ class ForestLearner:
         columns: np.ndarray,
         seed: int,
         weights: np.ndarray | None = None,
+        only_for: np.ndarray | None = None,
     ) -> Forest:
         settings = ForestSettings(
             n_trees=whole_number(self.n_estimators, "n_estimators"),
@@ -102,6 +103,7 @@ class ForestLearner:
             seed,
             weights=weights,
             groups=training.groups,
+            only_for=only_for,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )

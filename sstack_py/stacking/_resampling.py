@@ -10,7 +10,7 @@ import numpy as np
 
 from .._tasks import draw_seed, one_blas_thread, run_tasks
 from ..data import InputError, some
-from ..models import FittedMember, ForestLearner, Member, Predictor, Training
+from ..models import FittedMember, ForestLearner, ForestPredictor, Member, Predictor, Training
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,13 +118,15 @@ def _fit_member(
     plan, values = plans[number], training.table.values
     member = plan.members[which]
     if resample is None:
-        predictor = member.learner.fit(training, member.rows, member.columns, seed).predictor
-        unseen = None
-        if _is_fixed(training, plan, which):
-            unseen = predictor.predict(values, plan.common)[:, 0]
+        unseen_rows = plan.common if _is_fixed(training, plan, which) else plan.common[:0]
         if plan.to_predict is None:
+            predictor = member.learner.fit(training, member.rows, member.columns, seed).predictor
+            unseen = predictor.predict(values, unseen_rows)[:, 0] if len(unseen_rows) else None
             return predictor, unseen, None
-        return None, unseen, predictor.predict(values, plan.to_predict)[:, 0]
+        wanted = np.r_[plan.to_predict, unseen_rows]
+        outputs = _fit_to_predict(training, member, member.rows, seed, wanted)
+        predicted, unseen = np.split(outputs, [len(plan.to_predict)])
+        return None, unseen if len(unseen) else None, predicted
 
     counts = np.bincount(plan.resamples[resample], minlength=len(plan.common))
     left_out = plan.common[counts == 0]
@@ -134,7 +136,20 @@ def _fit_member(
         # A patient's samples outside the overlap would give away those held out within it.
         repeats[np.isin(training.groups, training.groups[left_out])] = 0
     rows, unseen = np.repeat(member.rows, repeats[member.rows]), np.full(len(counts), np.nan)
-    if len(rows) and len(left_out):
-        predictor = member.learner.fit(training, rows, member.columns, seed).predictor
-        unseen[counts == 0] = predictor.predict(values, left_out)[:, 0]
+    unseen[counts == 0] = _fit_to_predict(training, member, rows, seed, left_out)
     return None, unseen, None
+
+
+def _fit_to_predict(
+    training: Training, member: Member, rows: np.ndarray, seed: int, wanted: np.ndarray
+) -> np.ndarray:
+    """Predict `wanted` by a fit on `rows` that is not kept, so a forest can skip other branches."""
+    if not (len(rows) and len(wanted)):
+        return np.full(len(wanted), np.nan)
+    predictor: Predictor
+    if isinstance(member.learner, ForestLearner):
+        forest = member.learner.grow(training, rows, member.columns, seed, only_for=wanted)
+        predictor = ForestPredictor(forest.trees)
+    else:
+        predictor = member.learner.fit(training, rows, member.columns, seed).predictor
+    return predictor.predict(training.table.values, wanted)[:, 0]
