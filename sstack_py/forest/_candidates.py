@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._compile import step
-from ._lanes import WIDTH, any_bit, bit_length, counting, filled, where
+from ._lanes import WIDTH, any_bit, bit_length, converted, counting, filled, where
 from ._memory import bits, load, load_keys, store
 from ._random import below
 from ._ranks import RankedTable
@@ -35,7 +35,8 @@ def columns_among(table: RankedTable, rows: np.ndarray, features: np.ndarray) ->
     sparse = 2 * lengths[features].sum() < len(features) * len(rows)
     lengths[table.n_levels > 0] = _NEVER_FILTERED
     described = (2 * lengths + has_gaps).astype(np.int32)
-    return Columns(features, described, int(lengths[features].min()), bool(sparse))
+    plain = not (sparse or has_gaps.any())
+    return Columns(features, described, int(lengths[features].min()), bool(sparse), plain)
 
 
 @step
@@ -72,6 +73,33 @@ def draw_candidates(
         features[draw] = feature
     bag.state[0] = state
 
+    to_sort, to_filter = stop - first, 0
+    if columns.plain and longest_list < columns.shortest_list:
+        for at in range(0, to_sort, WIDTH):
+            store(queues, at, converted((counting() + (first + at)) << 1, queues))
+    else:
+        to_sort, to_filter = _route(
+            table, columns, bag, scratch, start, size, first, stop, longest_list
+        )
+    if to_sort:  # Spare lanes repeat the last candidate.
+        store(queues, to_sort, filled(load_keys(queues, 0), queues[to_sort - 1]))
+    return to_sort, to_filter
+
+
+@step
+def _route(
+    table: RankedTable,
+    columns: Columns,
+    bag: Bag,
+    scratch: Scratch,
+    start: int,
+    size: int,
+    first: int,
+    stop: int,
+    longest_list: int,
+) -> tuple[int, int]:
+    """Queue each candidate where it is cheaper, or nowhere if the node has none of its list."""
+    features, queues = scratch.features, scratch.queues
     signatures, signs = table.signatures, columns.sparse and size <= _MOST_ROWS_TO_SIGN
     in_node = filled(signatures, 0)
     for slot in range(size if signs else 0):
@@ -89,6 +117,4 @@ def draw_candidates(
             count = 1 + (length >> 1 < _NEVER_FILTERED)
             queues[to_sort + 1], queues[capacity + to_filter + 1] = 2 * draw + 1, 2 * draw + 1
         to_filter, to_sort = to_filter + (count & -filters), to_sort + (count & (filters - 1))
-    if to_sort:  # Spare lanes repeat the last candidate.
-        store(queues, to_sort, filled(load_keys(queues, 0), queues[to_sort - 1]))
     return to_sort, to_filter

@@ -16,8 +16,8 @@ from ._ranks import RankedTable, flatten
 from ._scratch import Columns, Limits, Sample, Work, new_bag, new_scratch
 from ._trees import Trees, add_leaves, join_trees
 
-# A task lasts some tens of milliseconds, so that Ctrl-C and progress bars get their turn.
-_CELLS_PER_TASK = 600_000
+# A task lasts some ten milliseconds, so that Ctrl-C and progress bars get their turn.
+_CELLS_PER_TASK = 1_500_000
 _ROWS_IN_CACHE, _NODES_IN_SMALL_TREE = 64, 4000
 _ROWS_PER_TASK, _WALKS_PER_TASK = 2048, 50_000
 # 32-bit sums resolve the lightest row to a part in a million or so; past that they get 64 bits.

@@ -41,10 +41,13 @@ def grow_trees(arrays: Work, room: Trees, gains: np.ndarray) -> tuple[int, int, 
             if bag.n_wanted and not n_wanted:
                 continue
             means = advanced(trees.leaves, n_leaves * sample.n_outputs)
-            weight, draws = summarise(sample, bag, scratch, start, size, means)
+            weight = summarise(sample, bag, scratch, start, size, means)
             if depth == 0:
                 min_weight = limits.min_leaf_share * weight
             gain, feature, flip, last_rank, channel = -1.0, 0, 0, 0, 0
+            draws = size
+            for slot in range(start, start + size if size < limits.min_split else 0):
+                draws += bag.draws[bag.rows[slot]] - 1
             large = (draws >= limits.min_split or depth == 0) and size >= 2 * limits.min_leaf
             if large and depth < limits.max_depth and weight >= 2 * min_weight:
                 total, unit, channel = to_fixed_point(sample, scratch, size, weight)

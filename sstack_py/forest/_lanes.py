@@ -178,6 +178,16 @@ def all_ones_where(typing: Any, condition: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def turned(typing: Any, lanes: Any) -> Any:
+    """Move each number to the lane before, and the first to the last."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return shuffle(builder, values[0], values[0], [*range(1, lanes.width), 0])
+
+    return lanes(lanes), code
+
+
+@intrinsic
 def lane_of(typing: Any, lanes: Any, lane: Any) -> Any:
     """Return the number in one lane."""
 

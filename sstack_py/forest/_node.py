@@ -18,11 +18,11 @@ from ._scratch import Bag, Sample, Scratch
 @step
 def summarise(
     sample: Sample, bag: Bag, scratch: Scratch, start: int, size: int, means: Pointer
-) -> tuple[float, int]:
-    """Write the node's means, start its `terms`, and return its weight and draws."""
+) -> float:
+    """Write the node's means, start its `terms`, and return its weight."""
     rows, terms, outcomes = bag.rows, scratch.terms, sample.outcomes
     n_outputs, first = sample.n_outputs, filled(rows, rows[start])
-    weights, draws = filled(terms, 0), filled(bag.draws, 0)
+    weights = filled(terms, 0)
     for slot in range(0, size, WIDTH):
         inside = counting() < size - slot
         some = where(inside, load(rows, start + slot), first)
@@ -30,7 +30,6 @@ def summarise(
         weight = where(inside, gather(bag.weights, 0, some, 1), filled(terms, 0))
         store(terms, slot, weight)
         weights = weights + weight
-        draws = draws + where(inside, gather(bag.draws, 0, some, 1), filled(draws, 0))
     for output in range(n_outputs):
         # Differences from the heaviest row keep a pure node's mean exact, and an offset harmless.
         pivot, total = outcomes[rows[start] * n_outputs + output], filled(terms, 0)
@@ -43,7 +42,7 @@ def summarise(
         shift = total_of(total) / total_of(weights)
         means[output] = pivot + shift
         scratch.shifts[output] = shift
-    return total_of(weights), total_of(draws)
+    return total_of(weights)
 
 
 @step

@@ -44,6 +44,7 @@ class Columns(NamedTuple):
     list_lengths: np.ndarray  # (table features,) twice the keys to filter, plus 1 if it has gaps
     shortest_list: int
     sparse: bool  # whether small nodes often lack a feature altogether
+    plain: bool  # neither sparse nor with gaps
 
 
 class Bag(NamedTuple):

@@ -13,9 +13,11 @@ from ._candidates import draw_candidates
 from ._lanes import (
     KEY_WIDTH,
     WIDTH,
+    Lanes,
     counting,
     filled,
     lane_of,
+    turned,
     where,
 )
 from ._memory import advanced, bits, load
@@ -23,6 +25,8 @@ from ._network import sort_lanes
 from ._ordering import filter_lists, make_keys, unpack_keys
 from ._scan import scan
 from ._scratch import Work
+
+Cuts = tuple[Lanes, Lanes, Lanes]  # gains, candidates and last ranks
 
 
 @step
@@ -35,9 +39,8 @@ def best_cut(
     """
     table, _, columns, limits, bag, scratch = work
     queues, narrow, wide = scratch.queues, scratch.ranks, scratch.wide_keys
-    best_gain, best_rank = filled(scratch.squares, -1), filled(counting(), 0)
-    best_candidate, slot_bits = filled(queues, 0), bits(narrow) - table.rank_bits
-    gain, lane, drawn, min_leaf = -1.0, 0, 0, limits.min_leaf
+    best = filled(scratch.squares, -1), filled(queues, 0), filled(counting(), 0)
+    gain, drawn, min_leaf, slot_bits = -1.0, 0, limits.min_leaf, bits(narrow) - table.rank_bits
     planes = scratch.n_planes, 2 * scratch.n_slots
     floor = min_share * (1 - min_share) * total * total
     while gain < 0 and drawn < (scratch.n_features if limits.redraw else 1):
@@ -68,16 +71,17 @@ def best_cut(
             gains, lasts = scan(
                 scratch.pairs, slots, ranks, scratch.squares, cuts, total, planes, floor
             )
-            # Ties go to the candidate drawn first, so that no feature is favoured.
-            candidates = load(queues, at)
-            better = (gains > best_gain) | ((gains == best_gain) & (candidates < best_candidate))
-            best_gain, best_rank = where(better, gains, best_gain), where(better, lasts, best_rank)
-            best_candidate = where(better, candidates, best_candidate)
-        first = 0
-        for other in range(WIDTH):
-            rival, order = np.float64(lane_of(best_gain, other)), lane_of(best_candidate, other)
-            wins = (rival > gain) | ((rival == gain) & (order < first))
-            gain, first = where(wins, rival, gain), where(wins, order, first)
-            lane = where(wins, other, lane)
-    candidate, last_rank = np.int64(lane_of(best_candidate, lane)), lane_of(best_rank, lane)
-    return gain, np.int64(scratch.features[candidate >> 1]), candidate & 1, np.int64(last_rank)
+            best = _better(best, (gains, load(queues, at), lasts))
+        for _ in range(WIDTH - 1):
+            best = _better(best, (turned(best[0]), turned(best[1]), turned(best[2])))
+        gain = np.float64(lane_of(best[0], 0))
+    candidate, last_rank = np.int64(lane_of(best[1], 0)), np.int64(lane_of(best[2], 0))
+    return gain, np.int64(scratch.features[candidate >> 1]), candidate & 1, last_rank
+
+
+@step
+def _better(cuts: Cuts, others: Cuts) -> Cuts:
+    # Ties go to the candidate drawn first, so that no feature is favoured.
+    wins = (others[0] > cuts[0]) | ((others[0] == cuts[0]) & (others[1] < cuts[1]))
+    gains, candidates = where(wins, others[0], cuts[0]), where(wins, others[1], cuts[1])
+    return gains, candidates, where(wins, others[2], cuts[2])
