@@ -5,8 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from .._compile import step
-from ._lanes import where
-from ._memory import Pointer, bits
+from ._lanes import (
+    WIDTH,
+    Lanes,
+    all_ones_where,
+    converted,
+    counting,
+    filled,
+    lane_of,
+    total_of,
+    turned,
+    where,
+)
+from ._memory import Pointer, bits, gather, load, store
 from ._ranks import RankedTable, cell
 from ._scratch import Bag, Scratch
 from ._trees import RULE_BITS, Trees, goes_right
@@ -19,37 +30,59 @@ def divide(
     scratch: Scratch,
     start: int,
     size: int,
-    total: int,
+    total: float,
     feature: int,
     flip: int,
     last_rank: int,
 ) -> tuple[int, bool, float]:
     """Move the right child's rows first; return their number, the gaps' side and the threshold."""
-    rows, moved = bag.rows, bag.moved
-    shift = bits(scratch.ranks)
+    rows, wide, shift = bag.rows, scratch.wide_keys, bits(scratch.ranks)
     low_half, is_category = (1 << shift) - 1, table.n_levels[feature] > 0
-    n_right, n_left, right_weight, gaps = 0, 0, 0, 0
-    lowest_right, highest_left = np.uint64(0), np.uint64(2**64 - 1)
-    for slot in range(size):
-        row = rows[start + slot]
-        rank = np.int64(cell(table.ranks, row, feature))
-        gaps |= rank == 0
-        rank = scratch.level_rank[rank] if is_category else (rank - flip) & low_half
-        right, key = rank <= last_rank, np.uint64(rank << shift | row)
-        lowest_right = max(lowest_right, where(right, key, np.uint64(0)))
-        highest_left = min(highest_left, where(right, np.uint64(2**64 - 1), key))
-        rows[start + n_right], moved[n_left] = row, row
-        n_right, n_left = n_right + right, n_left + 1 - right
-        right_weight += scratch.pairs[2 * slot] * right
-    for slot in range(n_left):
-        rows[start + n_right + slot] = moved[slot]
+    lowest_right, highest_left, lowest_rank = filled(wide, 0), filled(wide, -1), filled(wide, -1)
+    rights, weights = filled(rows, 0), filled(scratch.terms, 0)
+    for slot in range(0, size, WIDTH):
+        some = load(bag.moved, slot)  # As `summarise` left them: spare lanes repeat a row.
+        ranks = gather(
+            table.ranks.flat, feature * table.ranks.feature_stride, some, table.ranks.row_stride
+        )
+        order = converted(ranks - flip, wide)
+        lowest_rank = smaller(lowest_rank, converted(ranks, wide))
+        if is_category:
+            order = converted(gather(scratch.level_rank, 0, ranks, 1), wide)
+        right, keys = order < last_rank + 1, order << shift | converted(some, wide)
+        lowest_right = where(right & (keys > lowest_right), keys, lowest_right)
+        highest_left = smaller(highest_left, all_ones_where(right, keys))
+        weights = weights + where(right, load(scratch.terms, slot), filled(weights, 0))
+        marks = where(right & (counting() < size - slot), filled(rows, 1), filled(rows, 0))
+        store(bag.moved, slot, some << 1 | marks)
+        rights = rights + marks
+    n_right = np.int64(total_of(rights))
+    to_right, to_left = start, start + n_right
+    for slot in range(0, size, WIDTH):
+        # Four loads before any store: a load waits for the addresses of all earlier stores.
+        marked = load(bag.moved, slot)
+        for lane in range(WIDTH):
+            goes = np.int64(lane_of(marked, lane) & 1)
+            to = where(slot + lane < size, where(goes > 0, to_right, to_left), scratch.n_slots - 1)
+            rows[to], to_right, to_left = (
+                lane_of(marked, lane) >> 1,
+                to_right + goes,
+                to_left + 1 - goes,
+            )
+    for _ in range(WIDTH - 1):
+        lowest_right = where(
+            turned(lowest_right) > lowest_right, turned(lowest_right), lowest_right
+        )
+        highest_left = smaller(highest_left, turned(highest_left))
+        lowest_rank = smaller(lowest_rank, turned(lowest_rank))
+    gaps, right_weight = lane_of(lowest_rank, 0) == 0, total_of(weights)
 
     if not gaps:
         gaps_right = right_weight > total - right_weight
     else:
         gaps_right = scratch.level_rank[0] <= last_rank if is_category else flip == 0
-    high = cell(table.values, np.int64(lowest_right) & low_half, feature)
-    low = cell(table.values, np.int64(highest_left) & low_half, feature)
+    high = cell(table.values, np.int64(lane_of(lowest_right, 0)) & low_half, feature)
+    low = cell(table.values, np.int64(lane_of(highest_left, 0)) & low_half, feature)
     middle = low / 2 + high / 2
     threshold = np.inf if high != high else -np.inf if low != low else middle
     return n_right, gaps_right, low if threshold >= high else threshold
@@ -92,3 +125,8 @@ def divide_wanted(
     for at in range(n_right, count):
         wanted[at] = bag.moved[at - n_right]
     return n_right
+
+
+@step
+def smaller(a: Lanes, b: Lanes) -> Lanes:
+    return where(a < b, a, b)

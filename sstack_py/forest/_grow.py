@@ -64,7 +64,7 @@ def grow_trees(arrays: Work, room: Trees, gains: np.ndarray) -> tuple[int, int, 
             if table.n_levels[feature]:
                 order_levels(table, bag, scratch, start, size, feature, channel)
             n_right, gaps_right, threshold = divide(
-                table, bag, scratch, start, size, total, feature, flip, last_rank
+                table, bag, scratch, start, size, weight, feature, flip, last_rank
             )
             for slot in range(size if longest_list >= columns.shortest_list else 0):
                 bag.place[bag.rows[start + slot]] = start + slot
