@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from itertools import combinations
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sstack_py as ss
-from sstack_py.forest import rank_table
+from sstack_py.forest import ForestSettings, grow_forest, rank_table, sum_trees
+from sstack_py.forest._memory import raw
+from sstack_py.forest._network import sort_lanes
 
 STUMP = {"n_estimators": 1, "max_features": None, "bootstrap": False, "max_depth": 1}
 
@@ -210,3 +213,41 @@ def test_gaps_outside_a_members_rows_change_nothing():
     forest = ss.ForestRegressor(30, random_state=0)
     expected = forest.fit(X[30:], y[30:]).predict(X)
     np.testing.assert_array_equal(forest.fit(gappy, y, sample_weight=weights).predict(X), expected)
+
+
+@given(st.integers(0, 2**32), st.booleans())
+def test_a_forest_grown_only_for_some_rows_predicts_them_as_the_whole_does(seed, is_category):
+    rng = np.random.default_rng(seed)
+    column = np.where(rng.random(120) < 0.1, np.nan, rng.integers(40, size=120))[:, None]
+    table, y = rank_table(column, np.array([40 * is_category])), rng.normal(size=(120, 1))
+    wanted = rng.permutation(120)[: rng.integers(1, 30)]
+    # With one feature and no bootstrap, the random stream decides nothing.
+    work = (table, y, np.arange(90), np.arange(1), ForestSettings(3, 1, draw_share=None), 0)
+    whole, part = grow_forest(*work), grow_forest(*work, only_for=wanted)
+    np.testing.assert_allclose(part.predicted, sum_trees(whole.trees, column, wanted)[:, 0] / 3)
+    assert len(part.trees.leaves) <= 3 * len(wanted)
+
+
+@pytest.mark.parametrize("n", [9, 17, 33, 100, 255, 256, 300, 600, 5000, 66_000])
+@pytest.mark.parametrize("density", [1, 0.3, 0.01])
+def test_every_route_through_the_search_finds_the_best_cut(n, density):
+    rng = np.random.default_rng(n)
+    X, y = rng.random((n, 11)) * (rng.random((n, 11)) < density), rng.normal(size=n)
+    X[0], centred, best = 1, y - y.mean(), 0
+    for column in X.T:
+        order, left = np.argsort(column), np.arange(1, n)
+        gains = np.cumsum(centred[order])[:-1] ** 2 / (left * (n - left))
+        best = max(best, gains[np.diff(column[order]) > 0].max())
+    right = first_division(ss.ForestRegressor(**STUMP).fit(X, y), X)
+    assert centred[right].sum() ** 2 / (right.sum() * (~right).sum()) == pytest.approx(best, 1e-5)
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.uint32, np.uint64])
+def test_networks_sort_lanes_of_any_length(dtype):
+    sort, rng = numba.njit(lambda keys, n: sort_lanes(raw(keys), n)), np.random.default_rng(0)
+    for length in [*range(1, 140), 255, 257, 700, 4097]:
+        keys = rng.integers(2**16, size=(2 * length + 16, 8)).astype(dtype)
+        keys |= dtype(2**61 if dtype == np.uint64 else 0)
+        expected = np.sort(keys[:length], axis=0)
+        sort(keys, length)
+        np.testing.assert_array_equal(keys[:length], expected)

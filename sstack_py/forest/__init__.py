@@ -1,8 +1,9 @@
 """The compiled random forest: arrays in, arrays out."""
 
-from ._forest import Forest, ForestSettings, grow_forest, sum_trees
+from ._forest import Forest, ForestSettings, grow_forest
 from ._ranks import RankedTable, rank_table
 from ._trees import Trees, renumber_features, split_features
+from ._walking import sum_trees
 
 __all__ = [
     "Forest",

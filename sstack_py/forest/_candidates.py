@@ -31,7 +31,7 @@ def columns_among(table: RankedTable, rows: np.ndarray, features: np.ndarray) ->
     ranks = table.ranks.flat.reshape((-1, len(table.n_gaps)), order=order)
     gappy, has_gaps = features[table.n_gaps[features] > 0], np.zeros(len(table.n_gaps), bool)
     has_gaps[gappy] = ~ranks[:, gappy][rows].all(axis=0)
-    lengths = np.diff(table.list_start) - table.n_gaps * ~has_gaps
+    lengths = table.list_start[1:] - table.list_start[:-1] - table.n_gaps * ~has_gaps
     sparse = 2 * lengths[features].sum() < len(features) * len(rows)
     lengths[table.n_levels > 0] = _NEVER_FILTERED
     described = (2 * lengths + has_gaps).astype(np.int32)

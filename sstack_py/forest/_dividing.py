@@ -20,7 +20,8 @@ from ._lanes import (
 from ._memory import Pointer, bits, gather, load, store
 from ._ranks import RankedTable, cell
 from ._scratch import Bag, Scratch
-from ._trees import RULE_BITS, Trees, goes_right
+from ._trees import RULE_BITS, Trees
+from ._walking import goes_right
 
 
 @step
@@ -30,7 +31,7 @@ def divide(
     scratch: Scratch,
     start: int,
     size: int,
-    total: float,
+    weight: float,
     feature: int,
     flip: int,
     last_rank: int,
@@ -46,39 +47,27 @@ def divide(
             table.ranks.flat, feature * table.ranks.feature_stride, some, table.ranks.row_stride
         )
         order = converted(ranks - flip, wide)
-        lowest_rank = smaller(lowest_rank, converted(ranks, wide))
+        lowest_rank = _smaller(lowest_rank, converted(ranks, wide))
         if is_category:
             order = converted(gather(scratch.level_rank, 0, ranks, 1), wide)
         right, keys = order < last_rank + 1, order << shift | converted(some, wide)
         lowest_right = where(right & (keys > lowest_right), keys, lowest_right)
-        highest_left = smaller(highest_left, all_ones_where(right, keys))
+        highest_left = _smaller(highest_left, all_ones_where(right, keys))
         weights = weights + where(right, load(scratch.terms, slot), filled(weights, 0))
         marks = where(right & (counting() < size - slot), filled(rows, 1), filled(rows, 0))
         store(bag.moved, slot, some << 1 | marks)
         rights = rights + marks
     n_right = np.int64(total_of(rights))
-    to_right, to_left = start, start + n_right
-    for slot in range(0, size, WIDTH):
-        # Four loads before any store: a load waits for the addresses of all earlier stores.
-        marked = load(bag.moved, slot)
-        for lane in range(WIDTH):
-            goes = np.int64(lane_of(marked, lane) & 1)
-            to = where(slot + lane < size, where(goes > 0, to_right, to_left), scratch.n_slots - 1)
-            rows[to], to_right, to_left = (
-                lane_of(marked, lane) >> 1,
-                to_right + goes,
-                to_left + 1 - goes,
-            )
+    _move_marked(bag, start, size, n_right, scratch.n_slots - 1)
     for _ in range(WIDTH - 1):
-        lowest_right = where(
-            turned(lowest_right) > lowest_right, turned(lowest_right), lowest_right
-        )
-        highest_left = smaller(highest_left, turned(highest_left))
-        lowest_rank = smaller(lowest_rank, turned(lowest_rank))
+        other = turned(lowest_right)
+        lowest_right = where(other > lowest_right, other, lowest_right)
+        highest_left = _smaller(highest_left, turned(highest_left))
+        lowest_rank = _smaller(lowest_rank, turned(lowest_rank))
     gaps, right_weight = lane_of(lowest_rank, 0) == 0, total_of(weights)
 
     if not gaps:
-        gaps_right = right_weight > total - right_weight
+        gaps_right = right_weight > weight - right_weight
     else:
         gaps_right = scratch.level_rank[0] <= last_rank if is_category else flip == 0
     high = cell(table.values, np.int64(lane_of(lowest_right, 0)) & low_half, feature)
@@ -86,6 +75,23 @@ def divide(
     middle = low / 2 + high / 2
     threshold = np.inf if high != high else -np.inf if low != low else middle
     return n_right, gaps_right, low if threshold >= high else threshold
+
+
+@step
+def _smaller(a: Lanes, b: Lanes) -> Lanes:
+    return where(a < b, a, b)
+
+
+@step
+def _move_marked(bag: Bag, start: int, size: int, n_right: int, spare: int) -> None:
+    to_right, to_left = start, start + n_right
+    for slot in range(0, size, WIDTH):
+        # Four loads before any store, as a load may wait for the addresses of all earlier stores.
+        marked = load(bag.moved, slot)
+        for lane in range(WIDTH):
+            row, right = lane_of(marked, lane) >> 1, np.int64(lane_of(marked, lane) & 1)
+            bag.rows[where(slot + lane < size, where(right > 0, to_right, to_left), spare)] = row
+            to_right, to_left = to_right + right, to_left + 1 - right
 
 
 @step
@@ -125,8 +131,3 @@ def divide_wanted(
     for at in range(n_right, count):
         wanted[at] = bag.moved[at - n_right]
     return n_right
-
-
-@step
-def smaller(a: Lanes, b: Lanes) -> Lanes:
-    return where(a < b, a, b)

@@ -12,17 +12,15 @@ from .._tasks import run_tasks
 from ._candidates import columns_among
 from ._grow import grow_trees
 from ._lanes import KEY_WIDTH
-from ._ranks import RankedTable, flatten
+from ._ranks import RankedTable
 from ._scratch import Columns, Limits, Sample, Work, new_bag, new_scratch
-from ._trees import Trees, add_leaves, join_trees
+from ._trees import Trees, join_trees
+from ._walking import walk_trees
 
 # A task lasts some ten milliseconds, so that Ctrl-C and progress bars get their turn.
 _CELLS_PER_TASK = 1_500_000
-_ROWS_IN_CACHE, _NODES_IN_SMALL_TREE = 64, 4000
-_ROWS_PER_TASK, _WALKS_PER_TASK = 2048, 50_000
 # 32-bit sums resolve the lightest row to a part in a million or so; past that they get 64 bits.
 _WIDEST_WEIGHTS_IN_32_BITS = 32
-_NO_DRAWS, _NONE = np.empty((0, 0), bool), np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -43,12 +41,13 @@ class Forest(NamedTuple):
     gains: np.ndarray  # (table features,) each feature's share of the error removed
     drawn: np.ndarray  # (trees, units) whether the bootstrap drew it
     units: np.ndarray  # each training row's unit
+    predicted: np.ndarray  # for the rows `only_for`, if any
 
     def out_of_bag(
         self, values: np.ndarray, rows: np.ndarray, places: np.ndarray, n_jobs: int | None = 1
     ) -> np.ndarray:
         """Predict `rows`, the training rows at `places`, by the trees that did not draw them."""
-        sums, counts = _walk(self.trees, values, rows, self.drawn, self.units[places], n_jobs)
+        sums, counts = walk_trees(self.trees, values, rows, self.drawn, self.units[places], n_jobs)
         with np.errstate(invalid="ignore"):
             return sums / counts[:, None]
 
@@ -70,8 +69,8 @@ def grow_forest(
     """Grow a forest on some rows, which may repeat, and some columns of a table.
 
     `outcomes` (one column, or one-hot classes), positive `weights` and `groups` have an entry
-    for each row of the table. The result does not depend on `n_jobs`. Given some rows
-    `only_for`, it grows just the branches that they reach, and can predict no others.
+    for each row of the table. The result does not depend on `n_jobs`. Given distinct
+    rows `only_for`, it predicts their one outcome and grows just the branches that they reach.
     """
     units = np.arange(len(rows))
     if groups is not None:
@@ -86,36 +85,31 @@ def grow_forest(
         settings.min_leaf_share,
         settings.max_depth or 2**62,
     )
-    used, wanted = sample.weights[rows], _NONE if only_for is None else only_for
+    used, wanted = sample.weights[rows], rows[:0] if only_for is None else only_for
     precise = used.max() > _WIDEST_WEIGHTS_IN_32_BITS * used.min()
+    described = columns_among(table, rows, columns.astype(np.int64))
 
     n_tasks = math.ceil(settings.n_trees * len(rows) * (max_features + KEY_WIDTH) / _CELLS_PER_TASK)
     n_tasks = min(settings.n_trees, n_tasks + (n_tasks % 2 if n_tasks > 1 else 0))
-    sizes = np.diff(np.arange(n_tasks + 1) * settings.n_trees // n_tasks).tolist()
+    sizes = [(settings.n_trees + task) // n_tasks for task in range(n_tasks)]
     states = np.random.SeedSequence(seed).generate_state(n_tasks, np.uint64)
     batches = run_tasks(
         _grow_batch,
         list(zip(sizes, states, strict=True)),
         n_jobs,
-        shared=(
-            table,
-            sample,
-            columns_among(table, rows, columns.astype(np.int64)),
-            limits,
-            precise,
-            wanted,
-        ),
+        shared=(table, sample, described, limits, precise, wanted),
         label="trees",
         verbose=verbose,
         local=True,
     )
-    parts, bags, gains = [], [], np.zeros(len(table.n_levels))
-    for trees, more_gains, drawn in batches:
+    parts, bags, gains, sums = [], [], np.zeros(len(table.n_levels)), np.zeros(len(wanted))
+    for trees, more_gains, drawn, more_sums in batches:
         trees.leaves[:] *= scale
         parts.append(trees)
         bags.append(drawn)
-        gains += more_gains
-    return Forest(join_trees(parts), gains / (gains.sum() or 1.0), np.vstack(bags), units)
+        gains, sums = gains + more_gains, sums + more_sums
+    shares, predicted = gains / (gains.sum() or 1.0), sums / settings.n_trees * scale
+    return Forest(join_trees(parts), shares, np.vstack(bags), units, predicted)
 
 
 def _sample(
@@ -156,7 +150,7 @@ def _grow_batch(
     wanted: np.ndarray,
     n_trees: int,
     state: np.uint64,
-) -> tuple[Trees, np.ndarray, np.ndarray]:
+) -> tuple[Trees, np.ndarray, np.ndarray, np.ndarray]:
     bag = new_bag(sample, wanted, n_trees, state)
     scratch = new_scratch(table, sample, limits, columns.features, precise)
     most_leaves = n_trees * sample.n_entries + 1
@@ -174,42 +168,4 @@ def _grow_batch(
     )
     lengths = (n_trees, n_nodes, n_nodes, n_nodes, n_leaves, n_subsets)
     trees = Trees(*(array[:length].copy() for array, length in zip(room, lengths, strict=True)))
-    return trees, gains, bag.unit_draws > 0
-
-
-def sum_trees(
-    trees: Trees, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
-) -> np.ndarray:
-    """Return the sum over the trees, (rows, outputs), for some rows of `values`."""
-    return _walk(trees, values, rows, _NO_DRAWS, _NONE, n_jobs)[0]
-
-
-def _walk(
-    trees: Trees,
-    values: np.ndarray,
-    rows: np.ndarray,
-    drawn: np.ndarray,
-    units: np.ndarray,
-    n_jobs: int | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    sums, counts = np.zeros((len(rows), trees.leaves.shape[1])), np.zeros(len(rows), np.int64)
-    cells = flatten(values)
-    starts = rows.astype(np.int64) * cells.row_stride
-
-    # Few rows stay in the cache, but a large tree is worth fetching only for many.
-    is_small = len(trees.children) < _NODES_IN_SMALL_TREE * len(trees.roots)
-    together = _ROWS_IN_CACHE if is_small else _ROWS_PER_TASK
-
-    def walk_block(block: slice) -> None:
-        room = np.empty(4 * together + 4, np.uint32)
-        add_leaves(
-            trees, cells, starts[block], drawn, units[block], room, sums[block], counts[block]
-        )
-
-    if len(rows) * len(trees.roots) <= _WALKS_PER_TASK:
-        walk_block(slice(None))
-    else:
-        size = math.ceil(len(rows) / (2 * math.ceil(len(rows) / _ROWS_PER_TASK / 2)))
-        blocks = [(slice(at, at + size),) for at in range(0, len(rows), size)]
-        list(run_tasks(walk_block, blocks, n_jobs, local=True))
-    return sums, counts
+    return trees, gains, bag.unit_draws > 0, bag.sums[wanted]

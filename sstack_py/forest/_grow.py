@@ -56,7 +56,10 @@ def grow_trees(arrays: Work, room: Trees, gains: np.ndarray) -> tuple[int, int, 
                     gain, feature, flip, last_rank = best_cut(
                         work, start, size, total, min_share, channel, longest_list
                     )
+            wanted = advanced(bag.wanted, first_wanted)
             if gain < 0:
+                for at in range(n_wanted):
+                    bag.sums[wanted[at]] += means[0]
                 trees.rules[node], n_leaves = n_leaves, n_leaves + 1
                 continue
 
@@ -76,7 +79,6 @@ def grow_trees(arrays: Work, room: Trees, gains: np.ndarray) -> tuple[int, int, 
             trees.children[node], trees.rules[node] = n_nodes, rule
             trees.thresholds[node] = threshold
 
-            wanted = advanced(bag.wanted, first_wanted)
             wanted_right = divide_wanted(table, bag, wanted, n_wanted, trees, node, n_bytes)
             _wait(top, 0, n_nodes + 1, start, n_right, depth + 1, first_wanted, wanted_right)
             start, first_wanted = start + n_right, first_wanted + wanted_right

@@ -127,7 +127,7 @@ def _rank_columns(
         rows = order[starts[column] : starts[column + 1]]
         rows &= row_mask
         rows[:] = rows[::-1][np.argsort(columns[column, rows[::-1]], kind="stable")[::-1]]
-    ranks[:] = block.T.copy("K" if ranks.strides[0] == ranks.itemsize else "C")
+    ranks[:] = block.T
     return keys, starts
 
 

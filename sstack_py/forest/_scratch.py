@@ -60,6 +60,7 @@ class Bag(NamedTuple):
     waiting: np.ndarray  # (rows, fields) the nodes yet to grow
     wanted: np.ndarray  # the only rows that the trees will predict, or none for any
     n_wanted: int
+    sums: np.ndarray  # (table rows,) what the trees predict for those
 
 
 class Scratch(NamedTuple):
@@ -106,6 +107,7 @@ def new_bag(sample: Sample, wanted: np.ndarray, n_trees: int, state: np.uint64) 
         waiting=np.empty((n_rows + 1, WAITING_FIELDS), np.int64),
         wanted=wanted.astype(np.uint32),
         n_wanted=len(wanted),
+        sums=np.zeros(n_table_rows),
     )
 
 

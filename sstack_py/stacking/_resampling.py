@@ -10,7 +10,7 @@ import numpy as np
 
 from .._tasks import draw_seed, one_blas_thread, run_tasks
 from ..data import InputError, some
-from ..models import FittedMember, ForestLearner, ForestPredictor, Member, Predictor, Training
+from ..models import FittedMember, ForestLearner, Member, Predictor, Training
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,15 +118,14 @@ def _fit_member(
     plan, values = plans[number], training.table.values
     member = plan.members[which]
     if resample is None:
-        unseen_rows = plan.common if _is_fixed(training, plan, which) else plan.common[:0]
+        is_fixed = _is_fixed(training, plan, which)
+        if plan.to_predict is not None and not is_fixed:
+            return None, None, _fit_to_predict(training, member, member.rows, seed, plan.to_predict)
+        predictor = member.learner.fit(training, member.rows, member.columns, seed).predictor
+        unseen = predictor.predict(values, plan.common)[:, 0] if is_fixed else None
         if plan.to_predict is None:
-            predictor = member.learner.fit(training, member.rows, member.columns, seed).predictor
-            unseen = predictor.predict(values, unseen_rows)[:, 0] if len(unseen_rows) else None
             return predictor, unseen, None
-        wanted = np.r_[plan.to_predict, unseen_rows]
-        outputs = _fit_to_predict(training, member, member.rows, seed, wanted)
-        predicted, unseen = np.split(outputs, [len(plan.to_predict)])
-        return None, unseen if len(unseen) else None, predicted
+        return None, unseen, predictor.predict(values, plan.to_predict)[:, 0]
 
     counts = np.bincount(plan.resamples[resample], minlength=len(plan.common))
     left_out = plan.common[counts == 0]
@@ -146,10 +145,7 @@ def _fit_to_predict(
     """Predict `wanted` by a fit on `rows` that is not kept, so a forest can skip other branches."""
     if not (len(rows) and len(wanted)):
         return np.full(len(wanted), np.nan)
-    predictor: Predictor
     if isinstance(member.learner, ForestLearner):
-        forest = member.learner.grow(training, rows, member.columns, seed, only_for=wanted)
-        predictor = ForestPredictor(forest.trees)
-    else:
-        predictor = member.learner.fit(training, rows, member.columns, seed).predictor
+        return member.learner.grow(training, rows, member.columns, seed, only_for=wanted).predicted
+    predictor = member.learner.fit(training, rows, member.columns, seed).predictor
     return predictor.predict(training.table.values, wanted)[:, 0]
