@@ -1,6 +1,7 @@
 """Prediction when whole blocks of features are missing."""
 
 from . import datasets, plot
+from ._version import __version__
 from .boosting import BoostSHClassifier, IRBoostSHClassifier
 from .cran import BSHorizontalStack, BSLStack, BSstack, BSstack_predict, BSVerticalStack
 from .data import InputError, Staircase, join_views, merge_tables
@@ -13,8 +14,6 @@ from .stacking import (
     BootstrapStackRegressor,
     MultiViewStackClassifier,
 )
-
-__version__ = "0.1.0"
 
 __all__ = [
     "AutoStackClassifier",
@@ -32,6 +31,7 @@ __all__ = [
     "InputError",
     "MultiViewStackClassifier",
     "Staircase",
+    "__version__",
     "compare",
     "datasets",
     "importance",

@@ -6,7 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from . import AutoStackRegressor, BootstrapStackRegressor, ForestRegressor, Staircase, datasets
+from . import datasets
+from .data import Staircase
+from .models import ForestRegressor
+from .stacking import AutoStackRegressor, BootstrapStackRegressor
 
 _N_SPLITS, _N_HELD_OUT = 10, 110
 

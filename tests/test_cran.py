@@ -77,7 +77,7 @@ def test_nodesize_reaches_the_final_forests():
 
 @pytest.mark.parametrize(("CV", "n_folds"), [(2, 2), (5, 5), (1, 60)])
 def test_cross_validation_of_three_tables(CV, n_folds):
-    fit = run(**THREE_ACROSS, CV=CV, iter=2, T=5)
+    fit = run(**THREE_ACROSS, CV=CV)
     assert list(fit)[2:] == ["mae", "corr", "wl", "Pred", "Act"] + ["folds"] * (CV > 1)
     assert fit.wl.shape == (n_folds, 4)
     np.testing.assert_array_equal(fit.Act[:, 3], Y["y"][fit.Overlap])

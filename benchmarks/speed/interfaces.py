@@ -6,6 +6,7 @@ import pickle
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,42 +36,68 @@ def startup() -> pd.DataFrame:
     return pd.DataFrame(found, names, ["import s", "first AutoStack fit s", "second fit s"])
 
 
+# The estimator, its name on the command line and in R, and the data set with its outcome.
+_MODELS = [
+    (ss.ForestRegressor(), "forest", None, "ccle", "AUC"),
+    (ss.BootstrapStackRegressor("horizontal"), "horizontal", "BSstack", "ccle", "AUC"),
+    (ss.BootstrapStackRegressor("vertical"), "vertical", None, "ccle", "AUC"),
+    (ss.BootstrapStackRegressor("L"), "L", "BSLStack", "ccle", "AUC"),
+    (ss.IRBoostSHClassifier(), "irboost", "irBoostSH", "asd", "label"),
+    (ss.MultiViewStackClassifier(), "multiview", "MultiViewStack", "baxter_crc", "diagnosis"),
+    (ss.AutoStackRegressor(), "auto", "AutoStack", "ccle", "AUC"),
+]
+
+
+def _command(*words: Any) -> float:
+    return seconds(partial(run, sys.executable, "-m", "sstack_py", *words))
+
+
+def _study(name: str, outcome: str) -> list[Any]:
+    folder = SHARED / "data" / name
+    return [folder, "--outcome", folder / "target.csv", "--column", outcome]
+
+
 def three_interfaces() -> pd.DataFrame:
-    rows, path = [], Path(scratch().name) / "model"
-    command = partial(run, sys.executable, "-m", "sstack_py")
-    for r_name, flag, model, name, outcome in [
-        ("AutoStack", "auto", ss.AutoStackRegressor(), "ccle", "AUC"),
-        ("irBoostSH", "irboost", ss.IRBoostSHClassifier(), "asd", "label"),
-        ("MultiViewStack", "multiview", ss.MultiViewStackClassifier(), "baxter_crc", "diagnosis"),
-    ]:
-        (views, target), folder = load(name), SHARED / "data" / name
-        r_fit, r_predict = in_r("model", r_name, name, outcome)
-        fit = partial(
-            command, "fit", folder, "-y", folder / "target.csv", "--model", flag, "-o", path
-        )
-        python = seconds(partial(model.fit, views, target[outcome]))
-        rows.append((f"{r_name} fit, {name}", python, r_fit, seconds(fit)))
-        python, predict = (
-            seconds(partial(model.predict, views)),
-            partial(command, "predict", path, folder),
-        )
-        rows.append((f"{r_name} predict, {name}", python, r_predict, seconds(predict)))
-    rows.append(
-        ("Staircase of a 500 × 20,000 data frame", _wide_staircase(), in_r("wide_frame")[0], np.nan)
-    )
-    return pd.DataFrame(rows, columns=["work", "Python", "R", "command"])
+    saved, new_file = Path(scratch().name) / "model", Path(scratch().name) / "new.csv"
+    rows = [("start", np.nan, np.nan, _command("--version"))]
+    for model, flag, r_name, name, outcome in _MODELS:
+        views, target = load(name)
+        python = seconds(partial(model.fit, views, target[outcome]), warm_up=True)
+        r = in_r("fit", r_name, name, outcome)[0] if r_name else np.nan
+        command = _command("fit", *_study(name, outcome), "--model", flag, "-o", saved)
+        rows.append((f"fit {flag}, {name}", python, r, command))
+
+    # The last model, AutoStack on ccle, serves the rest.
+    model, y, genes = ss.load(saved), target[outcome], views["gene_expression"]
+    for n_rows in (1, 100_000):
+        new = genes.iloc[np.arange(n_rows) % len(genes)].reset_index(drop=True)
+        new = new.add_prefix("S", axis=0)
+        new.to_csv(new_file, index_label="sample_id")
+        python = seconds(partial(model.predict, {"gene_expression": new}))
+        command = _command("predict", saved, f"gene_expression={new_file}")
+        r = in_r("predict_rows", saved, n_rows)[0]
+        rows.append((f"predict {n_rows:,} row(s)", python, r, command))
+    compare = partial(ss.compare, views, y, repeats=1)
+    command = _command("compare", *_study(name, outcome), "--repeats", 1)
+    rows.append(("compare, one repeat", seconds(compare), in_r("compare")[0], command))
+    python = seconds(partial(ss.importance, model, views, y))
+    rows.append(("importance", python, in_r("importance", saved)[0], np.nan))
+    python = seconds(lambda: ss.save(ss.load(saved), saved))
+    rows.append(("load and save", python, in_r("load_and_save", saved)[0], np.nan))
+    python = seconds(partial(ss.Staircase, {"x": _named_frame(WIDE)}))
+    rows.append(("staircase of a 500 × 20,000 data frame", python, in_r("wide_frame")[0], np.nan))
+    return pd.DataFrame(rows, columns=["work", "Python s", "R s", "command s"])
 
 
-def _wide_staircase() -> float:
-    frame = pd.DataFrame(gaussian(WIDE, False)[0]).add_prefix("V")
-    return seconds(partial(ss.Staircase, {"x": frame}))
+def _named_frame(shape: tuple[int, int]) -> pd.DataFrame:
+    frame = pd.DataFrame(gaussian(shape, False)[0].round(4))
+    return frame.add_prefix("x").add_prefix("S", axis=0)
 
 
 def files() -> pd.DataFrame:
     rows, path = [], Path(scratch().name) / "table.csv"
     for shape in (WIDE, LONG):
-        frame = pd.DataFrame(gaussian(shape, False)[0].round(4)).add_prefix("x")
-        frame.add_prefix("S", axis=0).to_csv(path, index_label="sample_id")
+        _named_frame(shape).to_csv(path, index_label="sample_id")
         times = (
             seconds(partial(ss.read_table, path)),
             seconds(partial(pd.read_csv, path, index_col=0)),

@@ -19,6 +19,7 @@ from sklearn.ensemble import (
 )
 from sklearn.feature_selection import SelectFpr, VarianceThreshold
 from sklearn.linear_model import LogisticRegressionCV, SGDClassifier
+from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -91,6 +92,12 @@ def beside_peers() -> pd.DataFrame:
     rows.append(
         ("AutoStack, ccle", "CRAN BSstack", auto, cran_seconds("expression with proteins", 2))
     )
+
+    X, y = ss.join_views(views, target["AUC"])
+    forest = RandomForestRegressor(500, max_features=1 / 3, min_samples_split=5)
+    quick = seconds(partial(ss.compare, X, y, ["forest"], repeats=1, n_jobs=2))
+    slow = seconds(partial(cross_val_predict, forest, X, y, cv=5, n_jobs=2))
+    rows.append(("compare, a forest on ccle", "cross_val_predict", quick, slow))
 
     views, target = load("asd")
     forty = {f"part {k}": views["16s"].iloc[:, k::40] for k in range(40)}

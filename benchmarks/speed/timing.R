@@ -46,25 +46,55 @@ ranger <- function(path, rows, trees, classify) {
   mtry <- if (!classify) ncol(x) %/% 3
   loadNamespace("ranger")
   time <- seconds(function() {
-    fit <<- ranger::ranger(x = x, y = y, num.trees = trees, mtry = mtry, num.threads = 1, verbose = FALSE)
+    forest <<- ranger::ranger(x = x, y = y, num.trees = trees, mtry = mtry, num.threads = 1, verbose = FALSE)
   })
-  c(time, fit$prediction.error)
+  c(time, forest$prediction.error)
 }
 
-model <- function(name, set, outcome) {
-  folder <- file.path(Sys.getenv("SSTACK_SHARED"), "data", set)
-  files <- list.files(folder, "gz$")
-  views <- setNames(lapply(files, shared, set = set), sub("[.].*", "", files))
+views_of <- function(set) {
+  files <- list.files(file.path(Sys.getenv("SSTACK_SHARED"), "data", set), "gz$")
+  setNames(lapply(files, shared, set = set), sub("[.].*", "", files))
+}
+
+# The first call starts Python, and is left out.
+warm_seconds <- function(f, ...) {
+  arguments <- list(...)
+  do.call(f, arguments)
+  seconds(function() do.call(f, arguments))
+}
+
+fit <- function(name, set, outcome) {
+  f <- getExportedValue("sstackpy", name)
   y <- shared(set, "target.csv")[outcome]
-  work <- function() fit <<- getExportedValue("sstackpy", name)(views, y)
-  work()
-  c(seconds(work), seconds(function() predict(fit, views)))
+  if (startsWith(name, "BS")) {
+    warm_seconds(f, Xn = views_of(set), Y = y, ECHO = FALSE)
+  } else {
+    warm_seconds(f, views_of(set), y)
+  }
+}
+
+predict_rows <- function(path, rows) {
+  genes <- shared("ccle", "gene_expression.csv.gz")
+  new <- genes[rep_len(seq_len(nrow(genes)), rows), ]
+  warm_seconds(predict, sstackpy::load_model(path), list(gene_expression = new))
+}
+
+compare <- function() {
+  warm_seconds(sstackpy::compare_models, views_of("ccle"), shared("ccle", "target.csv"), repeats = 1)
+}
+
+importance <- function(path) {
+  model <- sstackpy::load_model(path)
+  warm_seconds(sstackpy::view_importance, model, views_of("ccle"), shared("ccle", "target.csv"))
+}
+
+load_and_save <- function(path) {
+  warm_seconds(function() sstackpy::save_model(sstackpy::load_model(path), path))
 }
 
 wide_frame <- function() {
   x <- as.data.frame(matrix(runif(500 * 20000), 500), row.names = paste0("S", 1:500))
-  sstackpy::staircase(list(x = x[, 1:2]))
-  seconds(function() sstackpy::staircase(list(x = x)))
+  warm_seconds(sstackpy::staircase, list(x = x))
 }
 
 words <- commandArgs(TRUE)

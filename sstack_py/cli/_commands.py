@@ -13,8 +13,7 @@ from .._extras import require
 from ..cran import BSstack_predict
 from ..data import InputError, Staircase, as_text, read_labelled, some
 from ..evaluation import compare
-from ..files import load, save
-from ..files._formats import is_table_file
+from ..files import is_table_file, load, save
 from ._messages import say
 from ._models import make_model, models_to_compare
 from ._new_samples import read_new_samples

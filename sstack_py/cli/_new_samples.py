@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import SEPARATOR, InputError, Schema, near_misses, show_pairs, some
-from ..files._arranging import arrange
-from ..files._locating import oriented_by_features
+from ..files import arrange, oriented_by_features
 from ._messages import about, say
 from ._sources import File, Reader, Source
 from ._study import Views, add_view

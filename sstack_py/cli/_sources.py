@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data import InputError, some
-from ..files._formats import open_file, view_name
-from ..files._reading import as_path, table_name, view_files
-from ..files._stored import Options, Stored
+from ..files import Options, Stored, as_path, open_file, table_name, view_files, view_name
 from ._messages import about
 
 OUTCOME = "outcome"

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ..data import InputError, as_text, holds_classes, some
-from ..files._arranging import arrange
-from ..files._locating import NoSampleFound, Samples, expected_samples
+from ..files import NoSampleFound, Samples, arrange, expected_samples
 from ._messages import about, say
 from ._sources import OUTCOME, File, Reader, Source
 

@@ -20,15 +20,18 @@ from ..models import (
 from ..stacking import (
     AutoStackClassifier,
     AutoStackRegressor,
+    Blend,
     BootstrapStackRegressor,
+    ElasticNetMeta,
+    KernelPredictor,
+    KernelTerm,
     MultiViewStackClassifier,
+    Preparation,
+    PreparedPredictor,
+    QuadraticPredictor,
+    Scaling,
+    SklearnMeta,
 )
-from ..stacking._blending import Blend
-from ..stacking._kernel_predictor import KernelPredictor, KernelTerm
-from ..stacking._meta import ElasticNetMeta, SklearnMeta
-from ..stacking._paper_learners import QuadraticPredictor
-from ..stacking._preparing import Preparation, PreparedPredictor
-from ..stacking._scaling import Scaling
 
 
 class Kind(NamedTuple):

@@ -9,6 +9,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import sklearn
 
+from .._version import __version__
 from ..cran import RList
 from ..data import InputError
 from ..models import MemberModel
@@ -32,8 +33,6 @@ def save(model: Any, path: FilePath, *, trusted: Iterable[Any] = ()) -> None:
 
     Some members keep training data, so share the file as you would share the data.
     """
-    from .. import __version__  # The package sets it after importing this module.
-
     if not _is_model(model):
         raise InputError(
             "save(model, path) takes an estimator of sstack_py or a result of BSstack; got "

@@ -9,10 +9,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.tree import BaseDecisionTree
 
 from ..data import Schema
-from ..forest import Trees
-from ..forest._trees import IS_CATEGORY, RULE_BITS
+from ..forest import IS_CATEGORY, RULE_BITS, Trees
 from ..models import Design, FittedMember, ForestPredictor, MemberModel
-from ..stacking._preparing import Preparation, PreparedPredictor
+from ..stacking import Preparation, PreparedPredictor
 from ._archive import require
 from ._external import parts_of
 from ._kinds import KIND_NAMES

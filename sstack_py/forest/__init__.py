@@ -2,10 +2,12 @@
 
 from ._forest import Forest, ForestSettings, grow_forest
 from ._ranks import RankedTable, rank_table
-from ._trees import Trees, renumber_features, split_features
+from ._trees import IS_CATEGORY, RULE_BITS, Trees, renumber_features, split_features
 from ._walking import sum_trees
 
 __all__ = [
+    "IS_CATEGORY",
+    "RULE_BITS",
     "Forest",
     "ForestSettings",
     "RankedTable",

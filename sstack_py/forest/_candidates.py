@@ -49,7 +49,7 @@ def longest_filtered(table: RankedTable, size: int) -> int:
     narrow = size <= 1 << (bits(table.ranks.flat) - table.rank_bits)
     key_bits = bits(table.ranks.flat) * (1 if narrow else 2)
     sorting = size * (3 + rounds * rounds * key_bits * 0.0016)
-    return np.int64((sorting - 60) / (1.25 + 8 * size / table.n_rows))
+    return int((sorting - 60) / (1.25 + 8 * size / table.n_rows))
 
 
 @step
@@ -110,8 +110,8 @@ def _route(
     for draw in range(first, stop):
         feature = features[draw]
         length = columns.list_lengths[feature]
-        count = np.int64(any_bit(load(signatures, feature * WIDTH) & in_node)) if signs else 1
-        filters = np.int64(length >> 1 <= longest_list)
+        count = int(any_bit(load(signatures, feature * WIDTH) & in_node)) if signs else 1
+        filters = int(length >> 1 <= longest_list)
         queues[to_sort], queues[capacity + to_filter] = 2 * draw, 2 * draw
         if length & 1:
             count = 1 + (length >> 1 < _NEVER_FILTERED)

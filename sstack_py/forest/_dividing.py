@@ -57,7 +57,7 @@ def divide(
         marks = where(right & (counting() < size - slot), filled(rows, 1), filled(rows, 0))
         store(bag.moved, slot, some << 1 | marks)
         rights = rights + marks
-    n_right = np.int64(total_of(rights))
+    n_right = int(total_of(rights))
     _move_marked(bag, start, size, n_right, scratch.n_slots - 1)
     for _ in range(WIDTH - 1):
         other = turned(lowest_right)
@@ -89,7 +89,7 @@ def _move_marked(bag: Bag, start: int, size: int, n_right: int, spare: int) -> N
         # Four loads before any store, as a load may wait for the addresses of all earlier stores.
         marked = load(bag.moved, slot)
         for lane in range(WIDTH):
-            row, right = lane_of(marked, lane) >> 1, np.int64(lane_of(marked, lane) & 1)
+            row, right = lane_of(marked, lane) >> 1, lane_of(marked, lane) & 1
             bag.rows[where(slot + lane < size, where(right > 0, to_right, to_left), spare)] = row
             to_right, to_left = to_right + right, to_left + 1 - right
 
@@ -111,7 +111,7 @@ def record_subset(
     for slot in range(size):
         code = cell(table.values, bag.rows[start + slot], feature)
         if code == code:
-            byte, bit = np.int64(code) >> 3, np.int64(code) & 7
+            byte, bit = int(code) >> 3, int(code) & 7
             others = subset[byte] & ~(1 << bit)
             subset[byte] = others | (slot < n_right) << bit
 

@@ -24,7 +24,7 @@ def raw(typing: Any, given: Any) -> Any:
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def lower(kind: Any, value: Any) -> Any:
-            if isinstance(kind, types.BaseNamedTuple):
+            if hasattr(kind, "instance_class"):
                 parts = map(lower, kind, cgutils.unpack_tuple(builder, value))
                 return context.make_tuple(builder, _as_pointers(kind), list(parts))
             if isinstance(kind, types.Array):
@@ -37,7 +37,7 @@ def raw(typing: Any, given: Any) -> Any:
 
 
 def _as_pointers(kind: Any) -> Any:
-    if isinstance(kind, types.BaseNamedTuple):
+    if hasattr(kind, "instance_class"):
         return types.BaseTuple.from_types(list(map(_as_pointers, kind)), kind.instance_class)
     if isinstance(kind, types.Array) and kind.layout != "C":
         raise TypeError(f"Only a contiguous array can be a pointer; got {kind}.")
@@ -97,7 +97,13 @@ def store_pairs(typing: Any, pairs: Any, at: Any, first: Any, second: Any) -> An
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         order = [lane + side * WIDTH for lane in range(WIDTH) for side in (0, 1)]
-        write(builder, values[0], values[1], shuffle(builder, *values[2:], order), pairs.dtype)
+        write(
+            builder,
+            values[0],
+            values[1],
+            shuffle(builder, values[2], values[3], order),
+            pairs.dtype,
+        )
 
     return types.none(pairs, types.int64, LanesType(pairs.dtype), LanesType(pairs.dtype)), code
 
@@ -126,7 +132,7 @@ def gather_pairs(typing: Any, pairs: Any, start: Any, slots: Any, at: Any) -> An
         for lane in range(WIDTH):
             slot = builder.zext(builder.load(builder.gep(first, [_I64(lane)])), _I64)
             found.append(read(builder, base, builder.add(slot, slot), 2, pairs.dtype))
-        low, high = (shuffle(builder, *found[i : i + 2], range(4)) for i in (0, 2))
+        low, high = (shuffle(builder, found[i], found[i + 1], range(4)) for i in (0, 2))
         members = [shuffle(builder, low, high, range(side, 8, 2)) for side in (0, 1)]
         return context.make_tuple(builder, signature.return_type, members)
 

@@ -128,4 +128,4 @@ def goes_right(trees: Trees, rule: int, threshold: float, value: float, n_bytes:
     if n_bytes and rule & IS_CATEGORY:
         byte = trees.subsets[np.int64(threshold) * n_bytes + (np.int64(value) >> 3)]
         return (byte >> (np.int64(value) & 7)) & 1
-    return np.int64(value > threshold)
+    return int(value > threshold)

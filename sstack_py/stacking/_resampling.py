@@ -125,6 +125,8 @@ def _fit_member(
         unseen = predictor.predict(values, plan.common)[:, 0] if is_fixed else None
         if plan.to_predict is None:
             return predictor, unseen, None
+        if not len(plan.to_predict):
+            return None, unseen, None
         return None, unseen, predictor.predict(values, plan.to_predict)[:, 0]
 
     counts = np.bincount(plan.resamples[resample], minlength=len(plan.common))
