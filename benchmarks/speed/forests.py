@@ -100,6 +100,7 @@ def two_cores() -> pd.DataFrame:
     rows = []
     for name in ("study: ccle genes", "sparse: RISK OTUs", "wide, regression", "long, classes"):
         (X, y), n_trees = TABLES[name][0](), TABLES[name][1]
+        ours(y, 1).fit(X, y)
         one, two = (seconds(partial(ours(y, n_trees, n).fit, X, y)) for n in (1, 2))
         rows.append((name, one, two, one / two))
     return pd.DataFrame(rows, columns=["table", "one core s", "two cores s", "×"])

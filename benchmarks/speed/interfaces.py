@@ -39,9 +39,15 @@ def startup() -> pd.DataFrame:
 # The estimator, its name on the command line and in R, and the data set with its outcome.
 _MODELS = [
     (ss.ForestRegressor(), "forest", None, "ccle", "AUC"),
-    (ss.BootstrapStackRegressor("horizontal"), "horizontal", "BSstack", "ccle", "AUC"),
-    (ss.BootstrapStackRegressor("vertical"), "vertical", None, "ccle", "AUC"),
-    (ss.BootstrapStackRegressor("L"), "L", "BSLStack", "ccle", "AUC"),
+    (
+        ss.BootstrapStackRegressor("horizontal", n_estimators=50),
+        "horizontal",
+        "BSstack",
+        "ccle",
+        "AUC",
+    ),
+    (ss.BootstrapStackRegressor("vertical", n_estimators=50), "vertical", None, "ccle", "AUC"),
+    (ss.BootstrapStackRegressor("L", n_estimators=50), "L", "BSLStack", "ccle", "AUC"),
     (ss.IRBoostSHClassifier(), "irboost", "irBoostSH", "asd", "label"),
     (ss.MultiViewStackClassifier(), "multiview", "MultiViewStack", "baxter_crc", "diagnosis"),
     (ss.AutoStackRegressor(), "auto", "AutoStack", "ccle", "AUC"),

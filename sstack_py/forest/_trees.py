@@ -16,7 +16,7 @@ class Trees(NamedTuple):
     children: np.ndarray  # (nodes,) int32: the left child, which the right follows; 0 in a leaf
     rules: np.ndarray  # (nodes,) int32: feature << RULE_BITS | flags; in a leaf, a row of `leaves`
     thresholds: np.ndarray  # (nodes,) float64; for a category, a row of `subsets`
-    leaves: np.ndarray  # (leaves, outputs) float64
+    leaves: np.ndarray  # (leaves, outputs) float64, depth first and left to right
     subsets: np.ndarray  # (subsets, bytes) uint8: a bit for each level that goes right
 
 
@@ -45,12 +45,6 @@ def join_trees(parts: list[Trees]) -> Trees:
         for target, source, start in zip(whole, part, starts, strict=True):
             target[start : start + len(source)] = source
     return whole
-
-
-def split_features(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
-    """Return the tree and the feature of every cut."""
-    nodes = np.flatnonzero(trees.children)
-    return np.searchsorted(trees.roots, nodes, side="right") - 1, trees.rules[nodes] >> RULE_BITS
 
 
 def renumber_features(trees: Trees, columns: np.ndarray) -> Trees:

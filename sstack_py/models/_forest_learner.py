@@ -9,16 +9,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ..data import InputError, number_within, whole_number
 from ..forest import (
     Forest,
     ForestSettings,
+    Paths,
     Trees,
     grow_forest,
     renumber_features,
-    split_features,
     sum_trees,
 )
 from ._members import Fit, Repredict, Training
@@ -32,22 +31,20 @@ class ForestPredictor:
         return sum_trees(self.trees, values, rows, n_jobs) / len(self.trees.roots)
 
     def repredictor(self, values: np.ndarray) -> Repredict:
-        """Walk again only the trees that cut on a changed column."""
-        n_trees, (tree, feature) = len(self.trees.roots), split_features(self.trees)
-        users = sparse.csr_array((np.ones(len(tree)), (feature, tree)), (values.shape[1], n_trees))
-        before = sum_trees(self.trees, values, np.arange(len(values)))
+        """For one column, walk a row again only down the trees where it met that column."""
+        before, paths = (
+            sum_trees(self.trees, values, np.arange(len(values))),
+            Paths(self.trees, values),
+        )
 
         def repredict(
             columns: np.ndarray, copies: np.ndarray, rows: np.ndarray
         ) -> np.ndarray | None:
             if len(columns) > 1:
                 return self.predict(copies, rows)
-            touched = users.indices[users.indptr[columns[0]] : users.indptr[columns[0] + 1]]
-            if not len(touched):
+            if (change := paths.change(columns[0], copies, rows)) is None:
                 return None
-            trees, origin = self.trees._replace(roots=self.trees.roots[touched]), rows % len(values)
-            change = sum_trees(trees, copies, rows) - sum_trees(trees, values, origin)
-            return (before[origin] + change) / n_trees
+            return (before[rows % len(values)] + change) / len(self.trees.roots)
 
         return repredict
 

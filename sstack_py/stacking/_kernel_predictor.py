@@ -6,17 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._tasks import run_tasks
 from ..models import Repredict
 from ._scaling import Scaling
 
-_CELLS_PER_BATCH = 1 << 21
+_CELLS_PER_BATCH, _ROWS_IN_CACHE = 1 << 21, 64
 
 
 def gaussian(products: np.ndarray, points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """Turn `points @ landmarks.T`, in place, into exp(−distance² / 2)."""
+    return np.exp(_log_closeness(products, points, landmarks), out=products)
+
+
+def _log_closeness(products: np.ndarray, points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     products -= np.einsum("ij,ij->i", points, points)[:, None] / 2
     products -= np.einsum("ij,ij->i", landmarks, landmarks) / 2
-    return np.exp(products, out=products)
+    return products
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +59,20 @@ class KernelPredictor:
         outputs = np.tile(self.intercept, (len(rows), 1))
         for term in self.terms:
             size = max(64, _CELLS_PER_BATCH // max(term.landmarks.shape))
-            for at in range(0, len(rows), size):
-                outputs[at : at + size] += term.predict(values, rows[at : at + size])
+            starts = range(0, len(rows), size)
+            tasks = [(values, rows[at : at + size]) for at in starts]
+            parts = run_tasks(term.predict, tasks, n_jobs, local=True)
+            for at, part in zip(starts, parts, strict=True):
+                outputs[at : at + size] += part
         return outputs
 
     def repredictor(self, values: np.ndarray) -> Repredict:
-        """For one column, correct the distances instead of measuring them again."""
+        """For one column, swap its factor in each closeness instead of measuring again."""
         before, states = self.predict(values, np.arange(len(values))), []
         for term in self.terms:
             points, _ = term.points(values, np.arange(len(values)))
-            states.append(
-                (term, points, gaussian(points @ term.landmarks.T, points, term.landmarks))
-            )
+            logs = _log_closeness(points @ term.landmarks.T, points, term.landmarks)
+            states.append((term, points, logs, np.exp(logs) @ term.heights))
 
         def repredict(
             columns: np.ndarray, copies: np.ndarray, rows: np.ndarray
@@ -73,17 +80,20 @@ class KernelPredictor:
             if len(columns) > 1:
                 return self.predict(copies, rows)
             origin = rows % len(values)
-            for term, points, closeness in states:
+            for term, points, logs, bumps in states:
                 if len(used := np.flatnonzero(term.scaling.design.columns == columns[0])):
-                    new, old = (
-                        term.scaling.only(used).transform(copies, rows),
-                        points[:, used][origin],
+                    old, marks = points[:, used], term.landmarks[:, used]
+                    new = np.nan_to_num(term.scaling.only(used).transform(copies, rows))
+                    _, first, which = np.unique(
+                        copies[rows, columns[0]], return_index=True, return_inverse=True
                     )
-                    new[np.isnan(new)] = 0
-                    nearer = (new - old) @ term.landmarks[:, used].T
-                    nearer -= (new**2 - old**2).sum(axis=1, keepdims=True) / 2
-                    change = closeness[origin] * np.expm1(np.minimum(nearer, 700))
-                    return before[origin] + (new - old) @ term.slopes[used] + change @ term.heights
+                    others = np.exp(logs - _log_closeness(old @ marks.T, old, marks))
+                    own = gaussian(new[first] @ marks.T, new[first], marks)
+                    outputs = (before - bumps)[origin] + (new - old[origin]) @ term.slopes[used]
+                    for at in range(0, len(rows), _ROWS_IN_CACHE):
+                        part = slice(at, at + _ROWS_IN_CACHE)
+                        outputs[part] += (others[origin[part]] * own[which[part]]) @ term.heights
+                    return outputs
             return None
 
         return repredict
