@@ -18,11 +18,6 @@ _QUIET_BIT = np.uint64(1 << 51)
 _MOSTLY_NUMBERS = 0.8
 
 
-def _kinds(source: Source) -> np.ndarray:
-    """Return the NumPy kind of each column."""
-    return np.array([dtype.kind for dtype in source.frame.dtypes.tolist()])
-
-
 def _is_number(kinds: np.ndarray) -> np.ndarray:
     return (kinds == "f") | (kinds == "i") | (kinds == "u") | (kinds == "b")
 
@@ -71,18 +66,18 @@ def _parse(values: Sequence[Any]) -> np.ndarray:
 def find_levels(source: Source, positions: np.ndarray) -> dict[int, list[str]]:
     """Return the levels of those columns that are categories."""
     levels = {}
-    for position in positions[~_is_number(_kinds(source)[positions])].tolist():
+    for position in positions[~_is_number(source.kinds[positions])].tolist():
         codes, values = distinct_cells(source, position)
         refuse_id_column(source, position, codes, values)
         is_number = ~np.isnan(_parse(values))[codes[codes >= 0]]
-        declared = isinstance(source.frame.dtypes.iloc[position], pd.CategoricalDtype)
+        declared = isinstance(source.dtypes[position], pd.CategoricalDtype)
         if declared or not values or is_number.mean() <= _MOSTLY_NUMBERS:
             levels[position] = [as_text(value) for value in values]
     return levels
 
 
 def refuse_id_columns(source: Source, positions: np.ndarray) -> None:
-    for position in positions[_kinds(source)[positions] == "O"].tolist():
+    for position in positions[source.kinds[positions] == "O"].tolist():
         refuse_id_column(source, position, *distinct_cells(source, position))
 
 
@@ -108,7 +103,7 @@ def encode(
     `levels` and the second result are keyed by place in `positions`. Those cells become NaN. The
     matrix may share the caller's memory.
     """
-    frame, kinds = source.frame, _kinds(source)[positions]
+    frame, kinds = source.frame, source.kinds[positions]
     plain = _is_number(kinds)
     plain[list(levels)] = False
     if plain.all():
@@ -136,7 +131,7 @@ def _plain_numbers(source: Source, positions: np.ndarray, kinds: np.ndarray) -> 
     frame = source.frame
     if len(positions) < frame.shape[1] or (positions != np.arange(len(positions))).any():
         frame = frame.iloc[:, positions]
-    nullable = any(not isinstance(dtype, np.dtype) for dtype in set(frame.dtypes.tolist()))
+    nullable = any(not isinstance(dtype, np.dtype) for dtype in set(source.dtypes))
     values = frame.to_numpy(float, na_value=np.nan) if nullable else frame.to_numpy(float)
     with np.errstate(invalid="ignore"):
         finite = np.isfinite(values)

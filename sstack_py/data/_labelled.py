@@ -110,7 +110,7 @@ def read_outcomes(X: Any, y: Any, *, classify: bool, name: str = "y") -> np.ndar
 def holds_classes(y: Any) -> bool:
     """Return whether an outcome reads as classes: text, categories, or few whole numbers."""
     vector = vector_source(y, "y")
-    if isinstance(vector.frame.dtypes.iloc[0], pd.CategoricalDtype):
+    if isinstance(vector.dtypes[0], pd.CategoricalDtype):
         return True
     values = distinct_cells(vector, 0)[1]
     if len(values) > _MOST_NUMBERED_CLASSES:

@@ -33,7 +33,7 @@ def learn_table(
 ) -> Table:
     """Return the matched `sources` as one table, without the column named `skipped`."""
     given = [column_names(shape, source) for source in sources]
-    received = given[0].append(given[1:]).unique()
+    received = given[0].append(given[1:]).unique() if len(given) > 1 else given[0]
     usable = (
         received if skipped is None else received[[not is_column(n, skipped) for n in received]]
     )
@@ -99,7 +99,7 @@ def is_column(name: str, wanted: str | None) -> bool:
 def _add_numeric_levels(placed: Placement, levels: dict[int, set[str]]) -> None:
     """Keep the values of a feature that is a category elsewhere and numbers in this database."""
     for position, column in zip(placed.positions.tolist(), placed.columns.tolist(), strict=True):
-        if column in levels and placed.source.frame.dtypes.iloc[position].kind != "O":
+        if column in levels and placed.source.kinds[position] != "O":
             levels[column].update(map(as_text, placed.source.frame.iloc[:, position].dropna()))
 
 

@@ -89,6 +89,15 @@ class Source:
         return self._checked_text(self.labels, "ids")
 
     @cached_property
+    def dtypes(self) -> list[Any]:
+        return self.frame.dtypes.tolist()
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        """The NumPy kind of each column."""
+        return np.array([dtype.kind for dtype in self.dtypes], "U1")
+
+    @cached_property
     def names(self) -> pd.Index:
         return self._checked_text(self.frame.columns, "feature names")
 

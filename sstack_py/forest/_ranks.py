@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from ._memory import bits, raw
 # With this bit, and none above it, 64 bits read as an ordinary float that sorts as they do.
 AS_FLOAT = 2**61
 _CELLS_PER_TASK = 1 << 17
+# A call of NumPy's sort costs more than sorting this many, and holds up other threads.
+_MOST_SORTED_BY_INSERTION = 48
 # Up to here a feature's ranks span few cache lines; beyond it a row's do.
 _MOST_ROWS_FEATURE_MAJOR = 2048
 
@@ -105,24 +107,24 @@ def _rank_columns(
     key_type: type,
 ) -> tuple[np.ndarray, np.ndarray]:
     # Adding zero copies the block by feature and turns -0.0 into 0.0.
-    columns = np.add(values.copy("K").T, 0.0, order="C")
+    columns = np.add(values.T, 0.0, order="C")
     order = np.empty(columns.size + 1, np.uint64)
     starts = np.zeros(len(columns) + 1, np.int64)
     row_mask = np.uint64(2 ** columns.shape[1].bit_length() - 1)
     smallest = np.fmin.reduce(columns, axis=1)
     _tag_with_rows(columns, columns.view(np.uint64), smallest, row_mask, order, starts)
     as_floats = order.view(float)
-    for start, stop in pairwise(starts.tolist()):
+    long = np.flatnonzero(np.diff(starts) > _MOST_SORTED_BY_INSERTION)
+    for start, stop in zip(starts[long].tolist(), starts[long + 1].tolist(), strict=True):
         as_floats[start:stop].sort()  # Six times as fast as argsort, and faster than as integers.
 
     keys: np.ndarray = np.empty(starts[-1], key_type)
     block = np.empty(columns.shape, ranks.dtype)
+    assign = partial(
+        _assign_ranks, columns, order, starts, row_mask, block, keys, n_gaps, signatures
+    )
     column = 0
-    while (
-        column := _assign_ranks(
-            columns, order, starts, row_mask, column, block, keys, n_gaps, signatures
-        )
-    ) < len(columns):
+    while (column := assign(column)) < len(columns):
         # Two values differ only in the bits that the row number replaced.
         rows = order[starts[column] : starts[column + 1]]
         rows &= row_mask
@@ -150,7 +152,12 @@ def _tag_with_rows(
                 pattern ^= where(value < 0, np.uint64(0), np.uint64(2**63 - 1))
                 pattern = where(value == value, pattern >> np.uint64(3) & ~row_mask, np.uint64(0))
                 out[count], count = pattern | np.uint64(row | AS_FLOAT), count + 1
-        starts[column + 1] = count
+        starts[column + 1], first = count, starts[column]
+        for at in range(first + 1, count if count - first <= _MOST_SORTED_BY_INSERTION else 0):
+            key = out[at]
+            while at > first and out[at - 1] > key:
+                out[at], at = out[at - 1], at - 1
+            out[at] = key
 
 
 @kernel
@@ -159,11 +166,11 @@ def _assign_ranks(
     order: np.ndarray,
     starts: np.ndarray,
     row_mask: np.uint64,
-    first: int,
     ranks: np.ndarray,
     keys: np.ndarray,
     n_gaps: np.ndarray,
     signatures: np.ndarray,
+    first: int,
 ) -> int:
     """Rank the columns from `first` on; stop at, and return, one whose order is not exact."""
     shift = bits(raw(ranks))
