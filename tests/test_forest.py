@@ -228,18 +228,49 @@ def test_a_forest_grown_only_for_some_rows_predicts_them_as_the_whole_does(seed,
     assert len(part.trees.leaves) <= 3 * len(wanted)
 
 
-@pytest.mark.parametrize("n", [9, 17, 33, 100, 255, 256, 300, 600, 5000, 66_000])
-@pytest.mark.parametrize("density", [1, 0.3, 0.01])
-def test_every_route_through_the_search_finds_the_best_cut(n, density):
+def best_gain(X, centred, min_leaf):
+    n, best = len(X), 0
+    if n < 2 * min_leaf:
+        return 0
+    left = np.arange(1, n)[:, None]
+    for gap in (-np.inf, np.inf):
+        filled = np.where(np.isnan(X), gap, X)
+        order = np.argsort(filled, axis=0)
+        gains = (np.cumsum(centred[order], axis=0)[:-1] ** 2).sum(axis=2) / (left * (n - left))
+        ordered = np.take_along_axis(filled, order, axis=0)
+        allowed = (ordered[1:] > ordered[:-1]) & (np.minimum(left, n - left) >= min_leaf)
+        best = max(best, gains[allowed].max(initial=0))
+    return best
+
+
+@pytest.mark.parametrize("n", [40, 255, 256, 700])
+@pytest.mark.parametrize(("density", "gaps"), [(1, 0), (1, 0.1), (0.3, 0), (0.03, 0), (0.1, 0.02)])
+@pytest.mark.parametrize(("n_classes", "min_leaf"), [(0, 1), (0, 3), (2, 1), (3, 1), (6, 2)])
+def test_every_cut_of_a_tree_is_the_best_by_any_route(n, density, gaps, n_classes, min_leaf):
     rng = np.random.default_rng(n)
-    X, y = rng.random((n, 11)) * (rng.random((n, 11)) < density), rng.normal(size=n)
-    X[0], centred, best = 1, y - y.mean(), 0
-    for column in X.T:
-        order, left = np.argsort(column), np.arange(1, n)
-        gains = np.cumsum(centred[order])[:-1] ** 2 / (left * (n - left))
-        best = max(best, gains[np.diff(column[order]) > 0].max())
-    right = first_division(ss.ForestRegressor(**STUMP).fit(X, y), X)
-    assert centred[right].sum() ** 2 / (right.sum() * (~right).sum()) == pytest.approx(best, 1e-5)
+    X = rng.random((n, 11)) * (rng.random((n, 11)) < density ** rng.uniform(0.5, 1.5, 11))
+    X[rng.random(X.shape) < gaps] = np.nan
+    y = np.eye(n_classes)[rng.integers(n_classes, size=n)] if n_classes else rng.normal(size=(n, 1))
+    rows, settings = np.arange(5, n), ForestSettings(1, 11, min_leaf=min_leaf, draw_share=None)
+    trees = grow_forest(rank_table(X, np.zeros(11)), y, rows, np.arange(11), settings, 0).trees
+    waiting = [(0, rows)]
+    while waiting:
+        node, rows = waiting.pop()
+        centred, child = y[rows] - y[rows].mean(axis=0), trees.children[node]
+        best = best_gain(X[rows], centred, min_leaf)
+        if not child:
+            assert best < 1e-12
+            np.testing.assert_allclose(
+                trees.leaves[trees.rules[node]], y[rows].mean(axis=0), atol=1e-12
+            )
+            continue
+        values = X[rows, trees.rules[node] >> 2]
+        right = np.where(
+            np.isnan(values), trees.rules[node] & 1 > 0, values > trees.thresholds[node]
+        )
+        found = (centred[right].sum(axis=0) ** 2).sum() / (right.sum() * (~right).sum())
+        assert found == pytest.approx(best, rel=1e-5, abs=1e-12)
+        waiting += [(child, rows[~right]), (child + 1, rows[right])]
 
 
 @pytest.mark.parametrize("dtype", [np.uint16, np.uint32, np.uint64])

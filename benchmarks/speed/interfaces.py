@@ -27,13 +27,21 @@ for _ in range(2):
     clock.append(time.perf_counter())
 print(*(after - before for before, after in zip(clock, clock[1:])))
 """
+_PEER_IMPORT = """
+import time
+start = time.perf_counter()
+import pandas, sklearn.ensemble
+print(time.perf_counter() - start)
+"""
 
 
 def startup() -> pd.DataFrame:
     cache = str(Path(scratch().name) / "compiled")
     names = pd.Index(["first after installing", "a later one"], name="process")
     found = [in_new_python(_FIRST_FIT, NUMBA_CACHE_DIR=cache) for _ in names]
-    return pd.DataFrame(found, names, ["import s", "first AutoStack fit s", "second fit s"])
+    table = pd.DataFrame(found, names, ["import s", "first AutoStack fit s", "second fit s"])
+    table.insert(0, "import pandas, sklearn.ensemble s", in_new_python(_PEER_IMPORT)[0])
+    return table
 
 
 # The estimator, its name on the command line and in R, and the data set with its outcome.

@@ -47,7 +47,9 @@ class Forest(NamedTuple):
         self, values: np.ndarray, rows: np.ndarray, places: np.ndarray, n_jobs: int | None = 1
     ) -> np.ndarray:
         """Predict `rows`, the training rows at `places`, by the trees that did not draw them."""
-        sums, counts = walk_trees(self.trees, values, rows, self.drawn, self.units[places], n_jobs)
+        units = self.units[places]
+        sums = walk_trees(self.trees, values, rows, self.drawn, units, n_jobs)
+        counts = len(self.drawn) - self.drawn.sum(axis=0)[units]
         with np.errstate(invalid="ignore"):
             return sums / counts[:, None]
 

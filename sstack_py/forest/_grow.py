@@ -29,14 +29,8 @@ def grow_trees(arrays: Work, room: Trees, gains: np.ndarray) -> tuple[int, int, 
         while n_waiting:
             n_waiting -= 1
             top = advanced(bag.waiting, n_waiting * WAITING_FIELDS)
-            node, start, size, depth, first_wanted, n_wanted = (
-                top[0],
-                top[1],
-                top[2],
-                top[3],
-                top[4],
-                top[5],
-            )
+            node, start, size, depth = top[0], top[1], top[2], top[3]
+            first_wanted, n_wanted = top[4], top[5]
             trees.children[node], trees.rules[node], trees.thresholds[node] = 0, 0, 0.0
             if bag.n_wanted and not n_wanted:
                 continue
@@ -45,7 +39,7 @@ def grow_trees(arrays: Work, room: Trees, gains: np.ndarray) -> tuple[int, int, 
             if depth == 0:
                 min_weight = limits.min_leaf_share * weight
             gain, feature, flip, last_rank, channel = -1.0, 0, 0, 0, 0
-            draws = size
+            draws = size  # Repeats can only add to it, so they are counted in small nodes alone.
             for slot in range(start, start + size if size < limits.min_split else 0):
                 draws += bag.draws[bag.rows[slot]] - 1
             large = (draws >= limits.min_split or depth == 0) and size >= 2 * limits.min_leaf

@@ -40,8 +40,8 @@ class Paths:
             self._trees._replace(roots=self._trees.roots[touched]),
             rows % len(self._rows),
         )
-        after = walk_trees(trees, copies, rows, elsewhere, origin, 1)[0]
-        before = walk_trees(trees, self._values, self._rows, elsewhere, self._rows, 1)[0]
+        after = walk_trees(trees, copies, rows, elsewhere, origin, 1)
+        before = walk_trees(trees, self._values, self._rows, elsewhere, self._rows, 1)
         return after - before[origin]
 
 

@@ -1,7 +1,8 @@
 """The search for a node's best cut.
 
 Each lane is filled with one candidate's rows in order, by sorting them or by filtering the
-table's list, and one scan then scores every cut between distinct ranks.
+table's list, and one scan then scores every cut between distinct ranks. A sort key is a rank
+and a slot; where both fit in the width of a rank, the sort has half the bits to move.
 """
 
 from __future__ import annotations
@@ -10,16 +11,7 @@ import numpy as np
 
 from .._compile import step
 from ._candidates import draw_candidates
-from ._lanes import (
-    KEY_WIDTH,
-    WIDTH,
-    Lanes,
-    counting,
-    filled,
-    lane_of,
-    turned,
-    where,
-)
+from ._lanes import KEY_WIDTH, WIDTH, Lanes, counting, filled, lane_of, turned, where
 from ._memory import advanced, bits, load
 from ._network import sort_lanes
 from ._ordering import filter_lists, make_keys, unpack_keys

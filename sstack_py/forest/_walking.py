@@ -23,7 +23,7 @@ def sum_trees(
     trees: Trees, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
 ) -> np.ndarray:
     """Return the sum over the trees, (rows, outputs), for some rows of `values`."""
-    return walk_trees(trees, values, rows, _NO_DRAWS, _NO_UNITS, n_jobs)[0]
+    return walk_trees(trees, values, rows, _NO_DRAWS, _NO_UNITS, n_jobs)
 
 
 def walk_trees(
@@ -33,9 +33,9 @@ def walk_trees(
     drawn: np.ndarray,
     units: np.ndarray,
     n_jobs: int | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's sum of leaves and its number of trees; see `_add_leaves` for `units`."""
-    sums, counts = np.zeros((len(rows), trees.leaves.shape[1])), np.zeros(len(rows), np.int64)
+) -> np.ndarray:
+    """Return each row's sum of leaves; see `_add_leaves` for `units`."""
+    sums = np.zeros((len(rows), trees.leaves.shape[1]))
     cells = flatten(values)
     starts = rows.astype(np.int64) * cells.row_stride
 
@@ -45,9 +45,7 @@ def walk_trees(
 
     def walk_block(block: slice) -> None:
         room = np.empty(4 * together + 4, np.uint32)
-        _add_leaves(
-            trees, cells, starts[block], drawn, units[block], room, sums[block], counts[block]
-        )
+        _add_leaves(trees, cells, starts[block], drawn, units[block], room, sums[block])
 
     if len(rows) * len(trees.roots) <= _WALKS_PER_TASK:
         walk_block(slice(None))
@@ -55,7 +53,7 @@ def walk_trees(
         size = math.ceil(len(rows) / (2 * math.ceil(len(rows) / _ROWS_PER_TASK / 2)))
         blocks = [(slice(at, at + size),) for at in range(0, len(rows), size)]
         list(run_tasks(walk_block, blocks, n_jobs, local=True))
-    return sums, counts
+    return sums
 
 
 @kernel
@@ -67,9 +65,8 @@ def _add_leaves(
     units: np.ndarray,
     walk: np.ndarray,
     sums: np.ndarray,
-    counts: np.ndarray,
 ) -> None:
-    """Add to `sums` the leaf that each row reaches in each tree, and count those trees.
+    """Add to `sums` the leaf that each row reaches in each tree.
 
     If `units` is not empty, a tree skips the rows whose unit it drew. The rows go down together,
     a block at a time: their steps do not wait for each other, and none is a branch.
@@ -98,11 +95,10 @@ def _add_leaves(
                     state[to], state[to + 1] = row, node
                     n_kept += trees.children[node] != 0
                 n_walking, n_arrived = n_kept, n_arrived + n_walking - n_kept
-            for at in range(arrived, arrived + 2 * n_arrived, 2):
-                row, leaf = state[at], trees.rules[state[at + 1]] * n_outputs
-                raw(counts)[row] += 1
-                for output in range(n_outputs):
-                    raw(sums)[row * n_outputs + output] += trees.leaves[leaf + output]
+            for output in range(n_outputs):
+                for at in range(arrived, arrived + 2 * n_arrived, 2):
+                    leaf = trees.leaves[trees.rules[state[at + 1]] * n_outputs + output]
+                    raw(sums)[state[at] * n_outputs + output] += leaf
 
 
 @step
@@ -123,7 +119,7 @@ def _step_down(
 @step
 def goes_right(trees: Trees, rule: int, threshold: float, value: float, n_bytes: int) -> int:
     """Return 1 or 0; `n_bytes` is the width of `subsets`."""
-    if value != value:
+    if not (value > threshold or value <= threshold):  # A gap; one comparison tells both.
         return rule & GAPS_RIGHT
     if n_bytes and rule & IS_CATEGORY:
         byte = trees.subsets[np.int64(threshold) * n_bytes + (np.int64(value) >> 3)]
