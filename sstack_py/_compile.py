@@ -26,6 +26,11 @@ def step(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(function, **_OPTIONS | {"forceinline": True, "no_cpython_wrapper": True})
 
 
+def outer_step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a step part of its one caller's source, which spares optimising all within it again."""
+    return numba.njit(function, inline="always")
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
     # numba's cache watches one file, but a kernel also holds steps from the files beside it.
@@ -39,7 +44,9 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 @cache
 def _digest(folder: Path) -> str:
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    compiled = (text for text in sources if re.search(rb"@(kernel|step|intrinsic)", text))
+    compiled = (
+        text for text in sources if re.search(rb"@(kernel|step|outer_step|intrinsic)", text)
+    )
     return f"{zlib.crc32(b''.join(compiled)):08x}"
 
 

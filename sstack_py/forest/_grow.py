@@ -24,7 +24,7 @@ def grow_trees(arrays: Work, room: Trees, gains: np.ndarray) -> tuple[int, int, 
     n_nodes, n_leaves, n_subsets = 0, 0, 0
     for tree in range(len(room.roots)):
         trees.roots[tree], size = n_nodes, _draw_bag(sample, bag, tree)
-        _wait(bag.waiting, 0, n_nodes, 0, size, 0, 0, bag.n_wanted)
+        _wait(bag.waiting, (n_nodes, 0, size, 0, 0, bag.n_wanted))
         n_nodes, n_waiting, min_weight = n_nodes + 1, 1, 0.0
         while n_waiting:
             n_waiting -= 1
@@ -74,28 +74,20 @@ def grow_trees(arrays: Work, room: Trees, gains: np.ndarray) -> tuple[int, int, 
             trees.thresholds[node] = threshold
 
             wanted_right = divide_wanted(table, bag, wanted, n_wanted, trees, node, n_bytes)
-            _wait(top, 0, n_nodes + 1, start, n_right, depth + 1, first_wanted, wanted_right)
+            _wait(top, (n_nodes + 1, start, n_right, depth + 1, first_wanted, wanted_right))
             start, first_wanted = start + n_right, first_wanted + wanted_right
             size, n_wanted = size - n_right, n_wanted - wanted_right
-            _wait(top, 1, n_nodes, start, size, depth + 1, first_wanted, n_wanted)
+            _wait(
+                advanced(top, WAITING_FIELDS),
+                (n_nodes, start, size, depth + 1, first_wanted, n_wanted),
+            )
             n_nodes, n_waiting = n_nodes + 2, n_waiting + 2
     return n_nodes, n_leaves, n_subsets
 
 
 @step
-def _wait(
-    waiting: Pointer,
-    at: int,
-    node: int,
-    start: int,
-    size: int,
-    depth: int,
-    first_wanted: int,
-    n_wanted: int,
-) -> None:
-    entry = advanced(waiting, at * WAITING_FIELDS)
-    entry[0], entry[1], entry[2], entry[3] = node, start, size, depth
-    entry[4], entry[5] = first_wanted, n_wanted
+def _wait(entry: Pointer, fields: tuple[int, ...]) -> None:
+    entry[0], entry[1], entry[2], entry[3], entry[4], entry[5] = fields
 
 
 @step

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._compile import step
+from .._compile import outer_step, step
 from ._candidates import draw_candidates
 from ._lanes import KEY_WIDTH, WIDTH, Lanes, counting, filled, lane_of, turned, where
 from ._memory import advanced, bits, load
@@ -21,7 +21,7 @@ from ._scratch import Work
 Cuts = tuple[Lanes, Lanes, Lanes]  # gains, candidates and last ranks
 
 
-@step
+@outer_step
 def best_cut(
     work: Work, start: int, size: int, total: int, min_share: float, channel: int, longest_list: int
 ) -> tuple[float, int, int, int]:
@@ -32,7 +32,13 @@ def best_cut(
     table, _, columns, limits, bag, scratch = work
     queues, narrow, wide = scratch.queues, scratch.ranks, scratch.wide_keys
     best = filled(scratch.squares, -1), filled(queues, 0), filled(counting(), 0)
-    gain, drawn, min_leaf, slot_bits = -1.0, 0, limits.min_leaf, bits(narrow) - table.rank_bits
+    # numba would compile each step once more for a plain 0, which it types as a literal.
+    gain, drawn, min_leaf, slot_bits = (
+        -1.0,
+        np.int64(0),
+        limits.min_leaf,
+        bits(narrow) - table.rank_bits,
+    )
     planes = scratch.n_planes, 2 * scratch.n_slots
     floor = min_share * (1 - min_share) * total * total
     while gain < 0 and drawn < (scratch.n_features if limits.redraw else 1):
@@ -40,7 +46,7 @@ def best_cut(
         to_sort, to_filter = draw_candidates(
             table, columns, bag, scratch, start, size, drawn, stop, longest_list
         )
-        drawn, queued = stop, 0
+        drawn, queued = stop, np.int64(0)
         while queued < to_sort or to_filter > 0:
             at, length = queued, size
             if queued >= to_sort:
