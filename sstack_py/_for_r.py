@@ -28,8 +28,9 @@ from .models import MemberModel
 
 def text_column(codes: np.ndarray, levels: list[str], is_factor: bool) -> Any:
     """Return R's text or factor, given codes that count from 0 with -1 for a gap."""
-    column = pd.Categorical.from_codes(codes, levels)
-    return column if is_factor else np.asarray(column, dtype=object)
+    if is_factor:
+        return pd.Categorical.from_codes(codes, levels)
+    return np.array([*levels, np.nan], dtype=object)[codes]
 
 
 def table(

@@ -14,6 +14,8 @@ import pandas as pd
 from ._errors import InputError, some
 from ._sources import Source
 
+_R_PREFIX, _PUNCTUATION = re.compile(r"^x(?=[\W\d_])"), re.compile(r"[\W_]")
+
 
 def match_samples(
     tables: Sequence[Source], vectors: Sequence[Source] = ()
@@ -84,11 +86,11 @@ def _require_one_numbering(sources: Sequence[Source]) -> None:
 
 def loose_form(label: str) -> str:
     """Return what is left of an id or name after case, spaces, R and spreadsheets are done."""
-    form = re.sub(r"^x(?=[\W\d_])", "", label.strip().casefold())
-    with suppress(ValueError):
-        if len(form) < 16:
+    form = _R_PREFIX.sub("", label.strip().casefold())
+    if len(form) < 16 and not form[:1].isalpha():
+        with suppress(ValueError):
             return repr(float(form))
-    return re.sub(r"[\W_]", ".", form)
+    return _PUNCTUATION.sub(".", form)
 
 
 def near_misses(wanted: Iterable[str], given: Iterable[str]) -> list[tuple[str, str]]:
@@ -103,7 +105,7 @@ def show_pairs(pairs: Sequence[tuple[str, str]]) -> str:
 def _refuse_near_misses(sources: Sequence[Source]) -> None:
     holders: dict[str, list[int]] = defaultdict(list)
     for number, source in enumerate(sources):
-        for label in source.ids:
+        for label in source.ids.tolist():
             holders[label].append(number)
     spellings = defaultdict(list)
     for label, held in holders.items():
