@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import threading
 import zlib
@@ -44,10 +43,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 @cache
 def _digest(folder: Path) -> str:
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    compiled = (
-        text for text in sources if re.search(rb"@(kernel|step|outer_step|intrinsic)", text)
-    )
-    return f"{zlib.crc32(b''.join(compiled)):08x}"
+    return f"{zlib.crc32(b''.join(sources)):08x}"
 
 
 class _CompileNotice(event.Listener):

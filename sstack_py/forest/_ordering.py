@@ -10,6 +10,7 @@ from ._memory import Pointer, bits, gather, load, load_keys, store
 from ._ranks import AS_FLOAT, RankedTable, cell
 from ._scratch import Bag, Scratch, channel_start
 
+# Leaves room for `AS_FLOAT` in a 64-bit key; narrower keys have neither's top bits.
 _BELOW_EXPONENT = 2**60 - 1
 
 
