@@ -16,7 +16,7 @@ from ._lanes import WIDTH, any_bit, bit_length, converted, counting, filled, whe
 from ._memory import bits, load, load_keys, store
 from ._random import below
 from ._ranks import RankedTable
-from ._scratch import Bag, Columns, Scratch
+from ._scratch import Columns, Work
 
 _NEVER_FILTERED = 2**30 - 1
 _MOST_ROWS_TO_SIGN = 128
@@ -54,17 +54,10 @@ def longest_filtered(table: RankedTable, size: int) -> int:
 
 @step
 def draw_candidates(
-    table: RankedTable,
-    columns: Columns,
-    bag: Bag,
-    scratch: Scratch,
-    start: int,
-    size: int,
-    first: int,
-    stop: int,
-    longest_list: int,
+    work: Work, start: int, size: int, first: int, stop: int, longest_list: int
 ) -> tuple[int, int]:
     """Make draws `first` to `stop`, queue their candidates, and return both queues' lengths."""
+    columns, bag, scratch = work.columns, work.bag, work.scratch
     features, queues, state = scratch.features, scratch.queues, bag.state[0]
     for draw in range(first, stop):
         state, other = below(state, scratch.n_features - draw)
@@ -78,9 +71,7 @@ def draw_candidates(
         for at in range(0, to_sort, WIDTH):
             store(queues, at, converted((counting() + (first + at)) << 1, queues))
     else:
-        to_sort, to_filter = _route(
-            table, columns, bag, scratch, start, size, first, stop, longest_list
-        )
+        to_sort, to_filter = _route(work, start, size, first, stop, longest_list)
     if to_sort:  # Spare lanes repeat the last candidate.
         store(queues, to_sort, filled(load_keys(queues, 0), queues[to_sort - 1]))
     return to_sort, to_filter
@@ -88,17 +79,10 @@ def draw_candidates(
 
 @step
 def _route(
-    table: RankedTable,
-    columns: Columns,
-    bag: Bag,
-    scratch: Scratch,
-    start: int,
-    size: int,
-    first: int,
-    stop: int,
-    longest_list: int,
+    work: Work, start: int, size: int, first: int, stop: int, longest_list: int
 ) -> tuple[int, int]:
     """Queue each candidate where it is cheaper, or nowhere if the node has none of its list."""
+    table, _, columns, _, bag, scratch = work
     features, queues = scratch.features, scratch.queues
     signatures, signs = table.signatures, columns.sparse and size <= _MOST_ROWS_TO_SIGN
     in_node = filled(signatures, 0)

@@ -108,7 +108,7 @@ def _rank_columns(
 ) -> tuple[np.ndarray, np.ndarray]:
     # Adding zero copies the block by feature and turns -0.0 into 0.0.
     columns = np.add(values.T, 0.0, order="C")
-    order = np.empty(columns.size + 1, np.uint64)
+    order = np.empty(columns.size, np.uint64)
     starts = np.zeros(len(columns) + 1, np.int64)
     row_mask = np.uint64(2 ** columns.shape[1].bit_length() - 1)
     smallest = np.fmin.reduce(columns, axis=1)

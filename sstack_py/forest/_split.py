@@ -12,7 +12,7 @@ import numpy as np
 from .._compile import outer_step, step
 from ._candidates import draw_candidates
 from ._lanes import KEY_WIDTH, WIDTH, Lanes, counting, filled, lane_of, turned, where
-from ._memory import advanced, bits, load
+from ._memory import bits, load
 from ._network import sort_lanes
 from ._ordering import filter_lists, make_keys, unpack_keys
 from ._scan import scan
@@ -39,13 +39,10 @@ def best_cut(
         limits.min_leaf,
         bits(narrow) - table.rank_bits,
     )
-    planes = scratch.n_planes, 2 * scratch.n_slots
     floor = min_share * (1 - min_share) * total * total
     while gain < 0 and drawn < (scratch.n_features if limits.redraw else 1):
         stop = min(drawn + limits.max_features, scratch.n_features)
-        to_sort, to_filter = draw_candidates(
-            table, columns, bag, scratch, start, size, drawn, stop, longest_list
-        )
+        to_sort, to_filter = draw_candidates(work, start, size, drawn, stop, longest_list)
         drawn, queued = stop, np.int64(0)
         while queued < to_sort or to_filter > 0:
             at, length = queued, size
@@ -65,10 +62,7 @@ def best_cut(
                 sort_lanes(wide, size)
                 unpack_keys(scratch, size, wide, bits(narrow))
             cuts, queued = (min_leaf - 1, min(length, size - min_leaf)), queued + WIDTH
-            slots, ranks = advanced(scratch.slots, at % KEY_WIDTH), advanced(narrow, at % KEY_WIDTH)
-            gains, lasts = scan(
-                scratch.pairs, slots, ranks, scratch.squares, cuts, total, planes, floor
-            )
+            gains, lasts = scan(scratch, at % KEY_WIDTH, cuts, total, floor)
             best = _better(best, (gains, load(queues, at), lasts))
         for _ in range(WIDTH - 1):
             best = _better(best, (turned(best[0]), turned(best[1]), turned(best[2])))
