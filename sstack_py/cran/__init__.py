@@ -1,7 +1,7 @@
 """CRAN Sstack's functions, with its argument names, order, defaults and results."""
 
 from ._functions import BSHorizontalStack, BSLStack, BSstack, BSstack_predict, BSVerticalStack
-from ._running import RList
+from ._running import RList, is_stack_result
 
 __all__ = [
     "BSHorizontalStack",
@@ -10,4 +10,5 @@ __all__ = [
     "BSstack",
     "BSstack_predict",
     "RList",
+    "is_stack_result",
 ]

@@ -27,7 +27,7 @@ from ..stacking import (
     choose_members,
 )
 from ._call import Call, common_rows, full_record_rows, table_members
-from ._running import RList, run_stack, stack_weights, with_stack
+from ._running import RList, is_stack_result, run_stack, stack_weights, with_stack
 
 
 def BSstack(
@@ -185,7 +185,7 @@ def BSstack_predict(BSmodel: Mapping[str, Any], Xi: Any) -> pd.DataFrame:
     `BSmodel` is the result of `BSstack` or `BSLStack`, or its first item. `Xi` must hold every
     member's features.
     """
-    if not isinstance(BSmodel, Mapping) or "RFn" not in BSmodel.get("BSmodel", BSmodel):
+    if not is_stack_result(BSmodel):
         raise InputError(f"BSmodel must be a result of BSstack; got {type(BSmodel).__name__}.")
     model = BSmodel.get("BSmodel", BSmodel)
     shape, _ = feature_sources(Xi)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,12 @@ class RList(dict[str, Any]):
         raise KeyError(key)
 
 
+def is_stack_result(value: Any) -> bool:
+    """Tell whether `value` is a result of `BSstack` or `BSLStack`, or the `BSmodel` of one."""
+    model = value.get("BSmodel", value) if isinstance(value, Mapping) else None
+    return isinstance(model, Mapping) and "RFn" in model
+
+
 def _announce(call: Call, members: Sequence[Member], common: np.ndarray) -> Plan:
     require_overlap(members, len(common))
     if call.ECHO:
@@ -65,7 +72,9 @@ def stack_weights(
     call: Call, data: Labelled, members: list[Member], common: np.ndarray
 ) -> np.ndarray:
     training = Training.of(data)
-    plan = call.with_resamples(training, _announce(call, members, common).without(common[:0]))
+    # With nothing to predict, the run spares the final fits that the weights do not need.
+    plan = replace(_announce(call, members, common), to_predict=common[:0])
+    plan = call.with_resamples(training, plan)
     (run,) = run_plans(training, [plan], call.rng, call.n_jobs, None if call.ECHO else False)
     return resample_weights(run.held_out, training.y[common]).mean(axis=0)
 

@@ -14,7 +14,7 @@ from ._labelled import (
 )
 from ._learning import Views
 from ._matching import near_misses, show_pairs
-from ._sources import SEPARATOR, as_text, feature_sources, text_index
+from ._sources import SEPARATOR, as_text, feature_sources, is_numbering, text_index
 from ._staircase import Staircase, by_falling_count, find_patterns
 from ._table import Schema, Table, decode
 
@@ -34,6 +34,7 @@ __all__ = [
     "feature_sources",
     "find_patterns",
     "holds_classes",
+    "is_numbering",
     "join_views",
     "merge_tables",
     "near_misses",

@@ -128,10 +128,10 @@ def encode(
 
 
 def _plain_numbers(source: Source, positions: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    frame = source.frame
+    frame, dtypes = source.frame, source.dtypes
     if len(positions) < frame.shape[1] or (positions != np.arange(len(positions))).any():
-        frame = frame.iloc[:, positions]
-    nullable = any(not isinstance(dtype, np.dtype) for dtype in set(source.dtypes))
+        frame, dtypes = frame.iloc[:, positions], [dtypes[at] for at in positions.tolist()]
+    nullable = any(not isinstance(dtype, np.dtype) for dtype in set(dtypes))
     values = frame.to_numpy(float, na_value=np.nan) if nullable else frame.to_numpy(float)
     with np.errstate(invalid="ignore"):
         finite = np.isfinite(values)

@@ -33,12 +33,10 @@ def text_index(labels: pd.Index) -> pd.Index:
     return pd.Index(list(map(convert, labels.tolist())), dtype=object)
 
 
-def _is_numbering(index: pd.Index) -> bool:
-    return isinstance(index, pd.RangeIndex) and (index.start, index.step, index.name) == (
-        0,
-        1,
-        None,
-    )
+def is_numbering(index: pd.Index) -> bool:
+    """Tell whether an index only counts from 0, and so carries no ids or names."""
+    is_range = isinstance(index, pd.RangeIndex)
+    return is_range and (index.start, index.step, index.name) == (0, 1, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +66,11 @@ class Source:
 
     @property
     def has_ids(self) -> bool:
-        return not _is_numbering(self.frame.index)
+        return not is_numbering(self.frame.index)
 
     @property
     def has_names(self) -> bool:
-        return not _is_numbering(self.frame.columns)
+        return not is_numbering(self.frame.columns)
 
     @cached_property
     def labels(self) -> pd.Index:

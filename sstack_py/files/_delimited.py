@@ -129,7 +129,7 @@ def _leading_cells(body: Sequence[Record], dialect: Dialect, position: int) -> l
     cells = []
     for record in body:
         fields = record.text.split(dialect.sep, position + 1)[: position + 1]
-        for field in fields if '"' in record.text else ():
+        for field in fields:
             if '"' in field and not (field.count('"') == 2 and field[0] == field[-1] == '"'):
                 return []
         cell = fields[position].rstrip("\n").strip('"')

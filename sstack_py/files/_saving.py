@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 import sklearn
 
 from .._version import __version__
-from ..cran import RList
+from ..cran import RList, is_stack_result
 from ..data import InputError
 from ..models import MemberModel
 from ._archive import check_sizes, replacing, require
@@ -92,10 +92,7 @@ def load(path: FilePath, *, trusted: Iterable[Any] = ()) -> Any:
 
 
 def _is_model(model: Any) -> bool:
-    if isinstance(model, Mapping):
-        inner = model.get("BSmodel", model)
-        return isinstance(inner, Mapping) and "RFn" in inner
-    return isinstance(model, MemberModel) and type(model) in KIND_NAMES
+    return is_stack_result(model) or (isinstance(model, MemberModel) and type(model) in KIND_NAMES)
 
 
 def _names(trusted: Any) -> list[str]:

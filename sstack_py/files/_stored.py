@@ -9,7 +9,7 @@ from typing import Literal
 
 import pandas as pd
 
-from ..data import InputError, as_text, one_of
+from ..data import InputError, as_text, is_numbering, one_of
 
 Orientation = Literal["rows", "columns"]
 
@@ -77,9 +77,7 @@ def stored_frame(
     if frame.index.nlevels > 1 or frame.columns.nlevels > 1:
         raise InputError(f"{where} has several levels of row or column names; save it with one.")
     index = frame.index
-    labelled = not (
-        isinstance(index, pd.RangeIndex) and (index.start, index.step, index.name) == (0, 1, None)
-    )
+    labelled = not is_numbering(index)
     names = [as_text(name) for name in frame.columns.tolist()]
     cells = frame.reset_index(drop=True).set_axis(range(labelled, labelled + len(names)), axis=1)
     if labelled:

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from ..cran import is_stack_result
 from ..data import InputError, class_codes, class_position, positive_class, read_outcomes, some
 from ..evaluation import Comparison
 from ..metrics import score
 from ._canvas import BLUE, GUIDE, RED, canvas, describe, legend, line_style
-from ._predictions import Paired, is_cran_result, one_column, out_of_fold, paired, require_task
+from ._predictions import Paired, one_column, out_of_fold, paired, require_task
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,7 +43,7 @@ def predicted(
     title, bounds, kind = "", None, "intervals"
     if isinstance(source, Comparison):
         title, pair = out_of_fold(source, model, classify=False)
-    elif is_cran_result(source) and "Pred" in source and X is None:
+    elif is_stack_result(source) and "Pred" in source and X is None:
         title = "stack, out of fold"
         pair = Paired(source["Act"][:, -1], pd.DataFrame(source["Pred"][:, -1]))
     else:
@@ -77,7 +78,7 @@ def predicted(
 
 
 def _given_bounds(intervals: Any, source: Any, pair: Paired) -> pd.DataFrame:
-    if isinstance(source, Comparison) or is_cran_result(source) or hasattr(source, "fit"):
+    if isinstance(source, Comparison) or is_stack_result(source) or hasattr(source, "fit"):
         raise InputError(f"intervals go with predictions as values; got {type(source).__name__}.")
     given, table = pd.DataFrame(source), pd.DataFrame(intervals)
     if table.shape[1] != 2:

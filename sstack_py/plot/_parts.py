@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..boosting import BoostSHClassifier, IRBoostSHClassifier
+from ..cran import is_stack_result
 from ..data import InputError, Staircase, Views, one_of, whole_number
 from ..evaluation import Importance
 from ._canvas import (
@@ -22,7 +23,6 @@ from ._canvas import (
     name_rows,
     rows_height,
 )
-from ._predictions import is_cran_result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,7 +64,7 @@ def weights(source: Any, *, top: int = 40, ax: Axes | None = None) -> Axes:
     top : most members to show: those with the largest weights in size
     """
     label, over, spread = "weight", "resamples", None
-    if is_cran_result(source):
+    if is_stack_result(source):
         model, over = source.get("BSmodel", source), "folds"
         names = [forest.members_[0].name for forest in model["RFn"]]
         values = pd.Series(model["w"][1:], names)

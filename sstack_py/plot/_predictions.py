@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..cran import BSstack_predict
+from ..cran import BSstack_predict, is_stack_result
 from ..data import InputError, read_outcomes, some
 from ..evaluation import Comparison
 
@@ -20,14 +19,10 @@ class Paired(NamedTuple):
     outputs: pd.DataFrame
 
 
-def is_cran_result(source: Any) -> bool:
-    return isinstance(source, Mapping) and ("BSmodel" in source or "RFn" in source)
-
-
 def paired(source: Any, X: Any, y: Any, method: str, *, classify: bool) -> Paired:
     """Pair `y` with what a model's `method` returns for `X`, or with predictions as given."""
     is_model = hasattr(source, "fit")
-    if y is None or ((is_model or is_cran_result(source)) and X is None):
+    if y is None or ((is_model or is_stack_result(source)) and X is None):
         raise InputError(
             "Give a fitted model with X and y, or predictions with the outcomes by name, as in "
             f"(predictions, y=y); got {type(source).__name__} without {'y' if y is None else 'X'}."
@@ -40,7 +35,7 @@ def paired(source: Any, X: Any, y: Any, method: str, *, classify: bool) -> Paire
         if method == "predict_proba":
             outputs.columns = source.classes_
     else:
-        found = BSstack_predict(source, X)["stack"] if is_cran_result(source) else source
+        found = BSstack_predict(source, X)["stack"] if is_stack_result(source) else source
         outputs = pd.DataFrame(found)
         X = {"predictions": outputs.set_axis(range(outputs.shape[1]), axis=1)}
     return complete(read_outcomes(X, y, classify=classify), outputs)
