@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,14 @@ def read_new_samples(
         if len(sources) > 1 and not source.has_ids:
             refuse_id_columns(source, np.setdiff1d(np.arange(source.frame.shape[1]), positions))
         placements.append(Placement(source, at, positions, columns))
-    if shape != "views":
-        _require_whole_views(placements, schema)
+    held = np.zeros(len(schema.columns), bool)
+    for placed in placements:
+        held[placed.columns] = True
+    if shape != "views" and not held.all():
+        _require_whole_views(placements, held, schema)
 
-    table = assemble(placements, met, schema)
+    not_offered = frozenset(view for view, part in schema.views.items() if not held[part].any())
+    table = replace(assemble(placements, met, schema), not_offered=not_offered)
     if samples is not None:
         table = table.take(_rows_of(samples, met))
     if not len(table.samples):
@@ -115,13 +120,8 @@ def _place_table(source: Source, schema: Schema, model: str) -> tuple[np.ndarray
     return positions[positions >= 0], every[positions >= 0]
 
 
-def _require_whole_views(placements: Sequence[Placement], schema: Schema) -> None:
+def _require_whole_views(placements: Sequence[Placement], held: np.ndarray, schema: Schema) -> None:
     """Let a table omit a view, but not a part of one, nor misspell it."""
-    held = np.zeros(len(schema.columns), bool)
-    for placed in placements:
-        held[placed.columns] = True
-    if held.all():
-        return
     given = [name for placed in placements for name in placed.source.names]
     extra = pd.Index(given, dtype=object).difference(schema.column_index)
     if schema.columns != schema.features:

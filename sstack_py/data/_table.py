@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +22,7 @@ class Table:
     present: np.ndarray  # (samples, views)
     samples: pd.Index
     schema: Schema
+    not_offered: frozenset[str] = frozenset()  # views that new data do not give at all
 
     @classmethod
     def of_numbers(cls, values: np.ndarray) -> Table:
@@ -33,7 +34,24 @@ class Table:
     def take(self, rows: np.ndarray) -> Table:
         if np.array_equal(rows, np.arange(len(self.values))):
             return self
-        return Table(self.values[rows], self.present[rows], self.samples[rows], self.schema)
+        return self._with_rows(self.values[rows], rows)
+
+    def _with_rows(self, values: np.ndarray, rows: np.ndarray) -> Table:
+        return replace(self, values=values, present=self.present[rows], samples=self.samples[rows])
+
+    @property
+    def offered(self) -> np.ndarray:
+        """Whether each view was given, though some or all of the samples may lack it."""
+        return np.array([view not in self.not_offered for view in self.schema.views])
+
+    def without_views(self, views: Iterable[str]) -> Table:
+        """Return the table as if the views of these names had not been given."""
+        dropped = frozenset(views)
+        values = self.values.copy("K")
+        for view in dropped:
+            values[:, self.schema.views[view]] = np.nan
+        table = replace(self, values=values, not_offered=self.not_offered | dropped)
+        return replace(table, present=self.present & table.offered)
 
     def to_frame(self) -> pd.DataFrame:
         schema = self.schema
@@ -96,4 +114,4 @@ def keep_in_place(table: Table, rows: np.ndarray) -> Table:
         kept = values.ravel("F")[: n * width].reshape((n, width), order="F")
         for piece in pieces(width, n):
             kept[:, piece] = values[rows, piece]
-    return Table(kept, table.present[rows], table.samples[rows], table.schema)
+    return table._with_rows(kept, rows)
