@@ -29,7 +29,9 @@ def survival_source(y: Any, name: str) -> Source:
             frame = frame.iloc[:, ::-1].set_axis(["time", "event"], axis=1)
     else:
         frame = y.to_pandas() if hasattr(y, "to_pandas") else y
-        frame = pd.DataFrame(frame) if np.ndim(frame) or isinstance(y, dict) else pd.DataFrame()
+        # `pd.DataFrame` would drop a table's `attrs`, which say that R counts its rows from 1.
+        if not isinstance(frame, pd.DataFrame):
+            frame = pd.DataFrame(frame) if np.ndim(frame) or isinstance(y, dict) else pd.DataFrame()
     names = [str(column).casefold() for column in frame.columns]
     if {"start", "tstart"} & set(names) and len(names) > 2:
         raise InputError(

@@ -54,3 +54,23 @@ test_that("survival is compared, validated and plotted", {
   }
   expect_equal(view_importance(fit, cohort, formula, n_repeats = 2)$metric, "concordance")
 })
+
+test_that("an unnamed outcome is paired by row number, beside views of unequal length", {
+  pbc <- survival::pbc
+  X <- list(a = pbc[c("age", "bili")], b = pbc[1:312, c("copper", "ast")])
+  dead <- pbc$status == 2
+  forms <- list(
+    survival::Surv(pbc$time, dead), data.frame(time = pbc$time, event = dead),
+    cbind(time = pbc$time, event = dead)
+  )
+  for (y in forms) {
+    fit <- small_auto(X, y)
+    observed <- quietly(held_out(fit))$observed
+    expect_equal(observed[as.character(1:418), "time"], pbc$time)
+  }
+  y <- forms[[1]]
+  scored <- list(validate(fit, X, y), compare_models(X, y, "Cox", cv = 2, repeats = 1))
+  for (found in lapply(scored, `[[`, "predictions")) {
+    expect_equal(found$time, pbc$time[as.integer(found$sample)])
+  }
+})
