@@ -137,14 +137,16 @@ class MemberModel(BaseEstimator):
             transform=vars(self).get("transform"),
             find_views=self._finds_views,
         )
+        if (label := vars(self).get("pos_label")) is not None and data.outcome.n_outputs == 2:
+            data = replace(data, outcome=data.outcome.for_scoring(data.y, label))
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.schema_ = replace(data.table.schema, scales=learn_scales(data.table))
         self.sample_hashes_ = data.sample_hashes()
-        self.n_samples_ = len(data.y)
+        self.n_samples_ = int(data.is_counted.sum())
         self.n_without_outcome_ = data.n_without_outcome
         self.n_without_view_ = data.n_without_view
-        self.outcome_ = data.outcome
+        self.outcome_, self.outcome_statement_ = data.outcome, data.statement()
         return data
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -306,16 +308,35 @@ class MemberModel(BaseEstimator):
         outputs = self._member_outputs(table)
         return Probe(table, self.members_, *outputs, self._combine, self._measured)
 
-    def _summary(self, title: str, *notes: str) -> Summary:
-        table = self.member_table().to_string(
+    def _summary(self, title: str, *notes: str, table: pd.DataFrame | None = None) -> Summary:
+        """Return the title, the outcome, a `table` (by default of the members) and the notes."""
+        shown = (self.member_table() if table is None else table).to_string(
             float_format="{:.4g}".format, na_rep="", index_names=False
         )
-        samples = (
+        lines = [textwrap.fill(note, 100) for note in notes if note]
+        return Summary("\n".join([f"{title}.", self.outcome_statement(), shown, *lines]))
+
+    def outcome_statement(self) -> str:
+        """Say in one line how the outcome was understood, and who was left out.
+
+        Returns
+        -------
+        str
+            Its name; the classes and which is positive, or the value that marks an event and the
+            median follow-up; and the counts of samples.
+
+        Examples
+        --------
+        >>> import sstack_py as ss
+        >>> views, y = ss.datasets.load_diabetes()
+        >>> print(ss.ForestClassifier(10).fit(views, y[2:] > 140).outcome_statement()[-67:])
+        positive class 'True'; 440 samples; left out: 2 without an outcome.
+        """
+        self._require_fit()
+        return vars(self).get("outcome_statement_") or (  # Earlier releases kept only the counts.
             f"{self.n_samples_} training samples; {self.n_without_outcome_} left out for lack of "
             f"an outcome, and {self.n_without_view_} outcome(s) without any view ignored."
         )
-        lines = [textwrap.fill(note, 100) for note in notes if note]
-        return Summary("\n".join([f"{title}.", samples, table, *lines]))
 
     def scored_outputs(self, outputs: np.ndarray, outcome: Outcome) -> np.ndarray:
         """Return the model's `outputs` as the metrics of `outcome.for_scoring` take them."""
@@ -325,7 +346,7 @@ class MemberModel(BaseEstimator):
         """Return the values of `y`, the outputs and the weights of the samples that have a `y`."""
         table = self.read_new(X)
         outputs = self._outputs(table)
-        values = read_outcomes(X, y, self.outcome_kind, samples=table.samples)
+        values = read_outcomes(X, y, self.outcome_, samples=table.samples)
         known = is_known(values)
         if sample_weight is not None:
             weights = read_outcomes(X, sample_weight, Numbers, "sample_weight", table.samples)

@@ -3,10 +3,20 @@
 from ._classes import Classes
 from ._hazard import BaselineHazard, calibrated_hazard, cox_slope
 from ._kinds import KINDS, METRICS, choose_kind
-from ._labelled import Labelled, is_known, read_known, read_labelled, read_outcomes
+from ._labelled import (
+    Labelled,
+    Observed,
+    is_known,
+    read_known,
+    read_labelled,
+    read_observed,
+    read_outcomes,
+)
 from ._numbers import Numbers
 from ._outcome import Metric, Outcome, Targets
 from ._survival import Survival
+from ._survival_input import follow_up_advice, refuse_start_times, usual_columns
+from ._time_scale import TimeScale
 
 __all__ = [
     "KINDS",
@@ -16,14 +26,20 @@ __all__ = [
     "Labelled",
     "Metric",
     "Numbers",
+    "Observed",
     "Outcome",
     "Survival",
     "Targets",
+    "TimeScale",
     "calibrated_hazard",
     "choose_kind",
     "cox_slope",
+    "follow_up_advice",
     "is_known",
     "read_known",
     "read_labelled",
+    "read_observed",
     "read_outcomes",
+    "refuse_start_times",
+    "usual_columns",
 ]

@@ -13,10 +13,11 @@ from sklearn.base import is_classifier
 from .._errors import InputError, Option, Phrase, some
 from ..data import Source, as_text, check_spellings, read_labels
 from ._class_metrics import CLASS_METRICS
-from ._outcome import Outcome, Targets
+from ._outcome import Outcome, Targets, named
 from ._positive_class import named_event
 
 _FEWEST_DISTINCT_IN_AN_ID = 8
+_MOST_CLASSES_LISTED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Classes(Outcome):
     """`y` is positions in `labels`, and the outputs are the classes' probabilities."""
 
     labels: np.ndarray  # sorted
-    positive: int | None = None  # the class that is scored; None averages over all
+    positive: int | None = None  # the class that is scored, chosen in training; None for all
     # The labels themselves stay sorted, because scikit-learn's scorers assume that they are.
     order: np.ndarray | None = None  # their positions, as the user's categories list them
     is_ordered: bool = False  # whether that order is one of rank, as of grades
@@ -67,7 +68,15 @@ class Classes(Outcome):
             outcome = replace(outcome, order=order, is_ordered=bool(dtype.ordered))
         if all(are_text):
             check_spellings(labels, [name], declared=declared)
-        return outcome, positions[codes]
+        y = positions[codes]
+        if len(labels) == 2:
+            is_factor = declared and source.frame.attrs.get("is_from_r", False)
+            positive = named_event(labels.tolist())
+            if positive is None:
+                by_level = outcome.is_ordered or is_factor
+                positive = int(outcome.shown[-1]) if by_level else _rarest(y, 2)
+            outcome = replace(outcome, positive=positive)
+        return outcome, y
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         codes, distinct = pd.factorize(values)
@@ -135,17 +144,19 @@ class Classes(Outcome):
     def positive_class(self, y: np.ndarray, pos_label: Any = None) -> int:
         """Return the position of the class that is scored.
 
-        It is `pos_label`; else, of two, the one whose name says so, such as 1, True or the one that
-        is not "healthy"; else the higher of two ordered classes; else the rarest.
+        It is `pos_label`, or else the one of two that was chosen in training: the one whose name
+        says so, such as 1, True or the one that is not "healthy"; else the second level of ordered
+        classes or of an R factor; else the rarer. Of more than two it is the rarest in `y`.
         """
         if pos_label is not None:
             return self.position(pos_label, Option("pos_label"))
-        if self.n_outputs == 2 and (named := named_event(self.labels.tolist())) is not None:
-            return named
-        if self.n_outputs == 2 and self.is_ordered:
-            return int(self.shown[-1])
-        counts = np.bincount(y, minlength=self.n_outputs)
-        return len(counts) - 1 - int(np.argmin(counts[::-1]))
+        if self.positive is not None:
+            return self.positive
+        if self.n_outputs > 2:
+            return _rarest(y, self.n_outputs)
+        # A model of an earlier release kept no choice, and no cohort may make it for it.
+        by_name = named_event(self.labels.tolist())
+        return int(self.shown[-1]) if by_name is None else by_name
 
     @property
     def pos_label(self) -> Any:
@@ -154,6 +165,14 @@ class Classes(Outcome):
     @property
     def scored(self) -> list[int]:
         return list(range(self.n_outputs)) if self.positive is None else [self.positive]
+
+    def describe(self, y: np.ndarray, source: Source) -> str:
+        counts, labels = np.bincount(y, minlength=self.n_outputs), self.labels.tolist()
+        listed = [f"{counts[at]} {as_text(labels[at])!r}" for at in self.shown]
+        if len(listed) > _MOST_CLASSES_LISTED:
+            listed[_MOST_CLASSES_LISTED:] = ["others"]
+        positive = "" if self.positive is None else f", positive class {as_text(self.pos_label)!r}"
+        return f"{named(source, 0, ', ')}{self.n_outputs} classes ({', '.join(listed)}){positive}"
 
     def heading(self) -> str:
         if self.positive is None:
@@ -169,3 +188,8 @@ class Classes(Outcome):
 
     def member_columns(self, members: list[str]) -> pd.Index:
         return pd.MultiIndex.from_product([members, self.labels], names=["member", "class"])
+
+
+def _rarest(y: np.ndarray, n_classes: int) -> int:
+    """Return the position of the rarest class; of several, the last."""
+    return n_classes - 1 - int(np.argmin(np.bincount(y, minlength=n_classes)[::-1]))

@@ -12,8 +12,9 @@ from .._errors import InputError, Option, one_of
 from ..data import beside, distinct_cells, vector_source
 from ._classes import Classes
 from ._numbers import Numbers
-from ._outcome import Outcome, holds_survival
+from ._outcome import Outcome
 from ._survival import Survival
+from ._survival_input import holds_survival
 
 KINDS: dict[str, type[Outcome]] = {kind.task: kind for kind in (Numbers, Classes, Survival)}
 METRICS = {name: metric for kind in KINDS.values() for name, metric in kind.metrics.items()}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,22 @@ class Labelled:
     n_y: int  # how many rows that had
     n_copies: int = 0  # samples that repeat an earlier one, and so were put in its group
     has_ids: bool = False  # whether the samples have ids, and not only row numbers
+    source: Source | None = None  # `y` as it was given
+
+    @property
+    def is_counted(self) -> np.ndarray:
+        """Whether each sample has any weight."""
+        return np.ones(len(self.y), bool) if self.weights is None else self.weights > 0
+
+    def statement(self, outcome: Outcome | None = None) -> str:
+        """Say in one line how the outcome was understood; `outcome` is from `for_scoring`."""
+        assert self.source is not None
+        left_out = {
+            "without an outcome": self.n_without_outcome,
+            "without any view": self.n_without_view,
+            "of weight 0": int((~self.is_counted).sum()),
+        }
+        return _statement(outcome or self.outcome, self.y[self.is_counted], self.source, left_out)
 
     def sample_hashes(self) -> np.ndarray:
         """Return hashes of the ids, in the order of `y` as it was given."""
@@ -152,6 +168,14 @@ def read_labelled(
         n_y=len(outcomes),
         n_copies=n_copies,
         has_ids=any(source.has_ids for source in sources),
+        source=vectors[y_name],
+    )
+
+
+def _statement(outcome: Outcome, y: np.ndarray, source: Source, left_out: dict[str, int]) -> str:
+    reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items() if count)
+    return f"Outcome: {outcome.describe(y, source)}; {len(y)} samples; " + (
+        f"left out: {reasons}." if reasons else "none left out."
     )
 
 
@@ -161,15 +185,26 @@ def _outcome_source(X: Any, y: Any, kind: type[Outcome], name: str) -> Source:
 
 
 def read_outcomes(
-    X: Any, y: Any, kind: type[Outcome], name: str = "y", samples: pd.Index | None = None
+    X: Any, y: Any, kind: type[Outcome] | Outcome, name: str = "y", samples: pd.Index | None = None
 ) -> np.ndarray:
     """Return the values of `y` for the `samples` of `X`, with NaN where there is none.
 
-    By default these are all of them, in the order of their predictions.
+    By default these are all of them, in the order of their predictions. Given a fitted model's
+    outcome in place of its kind, they are read as its training values were.
     """
-    vector, (shape, sources) = _outcome_source(X, y, kind, name), feature_sources(X)
+    if isinstance(kind, Outcome):
+        vector = _outcome_source(X, y, type(kind), name)
+        return _for_samples(X, vector, kind.new_values(vector), samples)
+    vector = _outcome_source(X, y, kind, name)
+    return _for_samples(X, vector, kind.values(vector), samples)
+
+
+def _for_samples(
+    X: Any, vector: Source, values: np.ndarray, samples: pd.Index | None
+) -> np.ndarray:
+    shape, sources = feature_sources(X)
     met, rows = match_with_vectors(shape, sources, [vector])
-    values = align(kind.values(vector), rows[-1], len(met))
+    values = align(values, rows[-1], len(met))
     if samples is None or not any(source.has_ids for source in sources):
         order = prediction_order(met, rows[:-1])
     else:
@@ -177,14 +212,38 @@ def read_outcomes(
     return values if order is None else values[order]
 
 
+class Observed(NamedTuple):
+    """A new cohort's outcomes, in a fitted model's coding."""
+
+    known: np.ndarray  # the positions of the samples that have one
+    y: np.ndarray
+    source: Source
+    left_out: dict[str, int]
+
+    def statement(self, outcome: Outcome) -> str:
+        """As `Labelled.statement`."""
+        return _statement(outcome, self.y, self.source, self.left_out)
+
+
+def read_observed(X: Any, y: Any, outcome: Outcome, samples: pd.Index | None = None) -> Observed:
+    """Read the outcomes of the `samples` of `X`, and hold them to what `outcome` learnt."""
+    vector = _outcome_source(X, y, type(outcome), "y")
+    given = outcome.new_values(vector)
+    values = _for_samples(X, vector, given, samples)
+    if not len(known := np.flatnonzero(is_known(values))):
+        raise InputError("No sample has both a prediction and an outcome.")
+    left_out = {
+        "without an outcome": len(values) - len(known),
+        "without any view": int(is_known(given).sum()) - len(known),
+    }
+    return Observed(known, outcome.encode(values[known]), vector, left_out)
+
+
 def read_known(
     X: Any, y: Any, outcome: Outcome, samples: pd.Index | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return which of the `samples` have an outcome, by position, and those outcomes encoded."""
-    values = read_outcomes(X, y, type(outcome), samples=samples)
-    if not len(known := np.flatnonzero(is_known(values))):
-        raise InputError("No sample has both a prediction and an outcome.")
-    return known, outcome.encode(values[known])
+    return read_observed(X, y, outcome, samples)[:2]
 
 
 def is_known(values: np.ndarray) -> np.ndarray:

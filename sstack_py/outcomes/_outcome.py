@@ -6,7 +6,6 @@ says of the samples, (..., samples, outputs).
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self
@@ -16,8 +15,7 @@ import pandas as pd
 
 from .._errors import InputError, Option, Phrase
 from ..data import Source, vector_source
-
-_EVENT_NAME = re.compile("event|status|dead|death|died|censor")
+from ._survival_input import holds_survival
 
 
 class Metric(NamedTuple):
@@ -48,14 +46,10 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (values * weights).sum(axis=-1) / weights.sum(axis=-1)
 
 
-def holds_survival(y: Any) -> bool:
-    """Tell whether `y` has the shape of times with events."""
-    if isinstance(y, pd.DataFrame):
-        names = [str(name).casefold() for name in y.columns]
-        if {"time", "stop"} & set(names) and {"event", "status"} & set(names):
-            return True
-        return len(names) == 2 and any(_EVENT_NAME.search(name) for name in names)
-    return isinstance(y, np.ndarray) and y.dtype.names is not None
+def named(source: Source, position: int, then: str) -> str:
+    """Return a column's quoted name and what follows it, or nothing if it has no name."""
+    name = source.frame.columns[position]
+    return f"{name!r}{then}" if isinstance(name, str) and name else ""
 
 
 class Outcome(ABC):
@@ -96,6 +90,10 @@ class Outcome(ABC):
     @abstractmethod
     def learn(cls, values: np.ndarray, source: Source) -> tuple[Self, np.ndarray]:
         """Return the outcome of these training values, and the values as `y`."""
+
+    def new_values(self, source: Source) -> np.ndarray:
+        """As `values`, for new samples, which are read as the training samples were."""
+        return self.values(source)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Return new samples' values as `y`."""
@@ -170,6 +168,11 @@ class Outcome(ABC):
         weights = np.ones(len(y)) if weights is None else weights
         with np.errstate(invalid="ignore", divide="ignore"):
             return self.metrics[metric].compute(self, y, outputs, weights)
+
+    def describe(self, y: np.ndarray, source: Source) -> str:
+        """Say in a clause how `source` was understood; `y` is the samples that are used."""
+        mean, sd = np.nanmean(y), np.nanstd(y)
+        return f"{named(source, 0, ', ')}numbers with mean {mean:.4g} and SD {sd:.4g}"
 
     def heading(self) -> str:
         """Say what a table of scores is about."""

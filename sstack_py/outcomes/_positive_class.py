@@ -23,7 +23,7 @@ _PRESENT = re.compile(
 def named_event(labels: Sequence[Any]) -> int | None:
     """Return which of two labels says that something is so, or None if neither does."""
     # Words may be joined in any way, and cBioPortal writes 1:DECEASED.
-    words = [re.sub(r"^\d:|(?<=\w)[\s_.-]+(?=\w)", " ", as_text(one)) for one in labels]
+    words = [re.sub(r"^\d\s*[:=]|(?<=\w)[\s_.-]+(?=\w)", " ", as_text(one)) for one in labels]
     first, second = (word.strip().casefold() for word in words)
     for pattern, sign in ((_ABSENT, 1), (_PRESENT, 0)):
         if bool(pattern.fullmatch(first)) != bool(pattern.fullmatch(second)):

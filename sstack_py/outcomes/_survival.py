@@ -15,11 +15,13 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
 from .._errors import InputError, Option
-from ..data import Source
+from ..data import Source, is_checking
+from ._events import names_censoring, read_events
 from ._hazard import Steps, expected_events, kaplan_meier, uncensored_share
-from ._outcome import Outcome, Targets
+from ._outcome import Outcome, Targets, named
 from ._survival_input import survival_source, times_and_events
 from ._survival_metrics import SURVIVAL_METRICS
+from ._time_scale import TimeScale, rounded
 
 # The few who are followed longest, or shortest, would otherwise decide a tree's cuts.
 _HEAVIEST_QUANTILE, _WIDEST_WEIGHTS = 0.98, 32
@@ -35,6 +37,10 @@ class Survival(Outcome):
 
     times: np.ndarray = field(default_factory=lambda: np.empty(0))
     uncensored: Steps | None = None
+    # What new samples are held to. A model of an earlier release has none of these.
+    coding: dict[str, bool] = field(default_factory=dict)  # whether each label marked an event
+    event_name: str = ""
+    time_scale: TimeScale | None = None
 
     task, noun, estimator_noun, loss = "survival", "survival", "survival model", "concordance"
     scale = "log relative risk"
@@ -57,7 +63,24 @@ class Survival(Outcome):
                 " has no events: every sample is censored, so there is nothing to learn from. "
                 "Check that 1 marks an event and 0 censoring.",
             )
-        return cls(), values
+        outcome = cls(
+            coding=read_events(source)[1],
+            event_name=str(source.names[1]),
+            time_scale=TimeScale.of(values) if is_checking() else None,
+        )
+        return outcome, values
+
+    def new_values(self, source: Source) -> np.ndarray:
+        return times_and_events(source, self._coding_for(source))
+
+    def _coding_for(self, source: Source) -> dict[str, bool]:
+        """What 0 and 1 meant in a column named `alive` is not what they mean in another."""
+        return {} if names_censoring(self.event_name) and source.has_names else self.coding
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        if self.time_scale is not None and is_checking():
+            self.time_scale.require_same_unit(values)
+        return values
 
     def targets(self, y: np.ndarray) -> Targets:
         """A leaf's mean is observed over expected events (LeBlanc and Crowley 1992)."""
@@ -123,6 +146,20 @@ class Survival(Outcome):
         assert self.uncensored is not None, "call for_scoring first"
         followed = self.uncensored(times)
         return (followed > 0) / np.where(followed > 0, followed, 1)
+
+    def describe(self, y: np.ndarray, source: Source) -> str:
+        coding = read_events(source, self._coding_for(source))[1]
+        marks = " or ".join(repr(label) for label, is_event in coding.items() if is_event)
+        # The reverse Kaplan-Meier estimate (Schemper and Smith 1996), as survival::survfit has it.
+        followed = kaplan_meier(np.column_stack([y[:, 0], 1 - y[:, 1]]))
+        around = [followed.times[followed.values <= 0.5 + margin][:1] for margin in (1e-9, -1e-9)]
+        ends = np.concatenate(around)
+        median = f"{rounded(ends.mean(), 4):g}" if len(ends) else "not reached"
+        return (
+            f"time {named(source, 0, ' ')}to an event, {int(y[:, 1].sum())} events"
+            + (f" ({named(source, 1, ' is ')}{marks})" if marks else "")
+            + f", median follow-up {median}"
+        )
 
     def observed_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
         return {"time": y[:, 0], "event": y[:, 1].astype(int)}

@@ -27,7 +27,7 @@ from ..multiview import (
     Recalibration,
     SklearnMeta,
 )
-from ..outcomes import BaselineHazard, Classes, Numbers, Survival
+from ..outcomes import BaselineHazard, Classes, Numbers, Survival, TimeScale
 from ._autostack_kinds import AUTOSTACK_KINDS
 from ._kind import Kind, estimator
 
@@ -84,7 +84,8 @@ _PARTS = {
     "scale": Kind(Scale, "columns mean sd peaks negative_share n_samples"),
     "numbers": Kind(Numbers),
     "classes": Kind(Classes, "labels positive order is_ordered"),
-    "survival": Kind(Survival),
+    "survival": Kind(Survival, "coding event_name time_scale"),
+    "time-scale": Kind(TimeScale, "times cumulative"),
     # Members
     "member": Kind(FittedMember, "name views n_samples predictor"),
     "constant": Kind(ConstantPredictor, "outputs"),
