@@ -71,11 +71,7 @@ class Classes(Outcome):
         y = positions[codes]
         if len(labels) == 2:
             is_factor = declared and source.frame.attrs.get("is_from_r", False)
-            positive = named_event(labels.tolist())
-            if positive is None:
-                by_level = outcome.is_ordered or is_factor
-                positive = int(outcome.shown[-1]) if by_level else _rarest(y, 2)
-            outcome = replace(outcome, positive=positive)
+            outcome = replace(outcome, positive=outcome._choose_positive(y, is_factor))
         return outcome, y
 
     def encode(self, values: np.ndarray) -> np.ndarray:
@@ -139,24 +135,24 @@ class Classes(Outcome):
     def for_scoring(self, y: np.ndarray, pos_label: Any = None) -> Self:
         if pos_label is None and self.n_outputs > 2:
             return self
-        return replace(self, positive=self.positive_class(y, pos_label))
+        # A model of an earlier release kept no choice, and no cohort's counts may make it.
+        return replace(self, positive=self.positive_class(np.arange(self.n_outputs), pos_label))
 
     def positive_class(self, y: np.ndarray, pos_label: Any = None) -> int:
-        """Return the position of the class that is scored.
-
-        It is `pos_label`, or else the one of two that was chosen in training: the one whose name
-        says so, such as 1, True or the one that is not "healthy"; else the second level of ordered
-        classes or of an R factor; else the rarer. Of more than two it is the rarest in `y`.
-        """
+        """Return the position of `pos_label`, or else of the class that training chose to score."""
         if pos_label is not None:
             return self.position(pos_label, Option("pos_label"))
-        if self.positive is not None:
-            return self.positive
-        if self.n_outputs > 2:
-            return _rarest(y, self.n_outputs)
-        # A model of an earlier release kept no choice, and no cohort may make it for it.
-        by_name = named_event(self.labels.tolist())
-        return int(self.shown[-1]) if by_name is None else by_name
+        return self._choose_positive(y) if self.positive is None else self.positive
+
+    def _choose_positive(self, y: np.ndarray, is_factor: bool = False) -> int:
+        """Of two, take the one whose name says so, such as 1, True or the one that is not
+        "healthy"; else the second level of ordered classes or of an R factor; else the rarest."""
+        if self.n_outputs == 2 and (by_name := named_event(self.labels.tolist())) is not None:
+            return by_name
+        if self.n_outputs == 2 and (self.is_ordered or is_factor):
+            return int(self.shown[-1])
+        counts = np.bincount(y, minlength=self.n_outputs)
+        return len(counts) - 1 - int(np.argmin(counts[::-1]))
 
     @property
     def pos_label(self) -> Any:
@@ -188,8 +184,3 @@ class Classes(Outcome):
 
     def member_columns(self, members: list[str]) -> pd.Index:
         return pd.MultiIndex.from_product([members, self.labels], names=["member", "class"])
-
-
-def _rarest(y: np.ndarray, n_classes: int) -> int:
-    """Return the position of the rarest class; of several, the last."""
-    return n_classes - 1 - int(np.argmin(np.bincount(y, minlength=n_classes)[::-1]))

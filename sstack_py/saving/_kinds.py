@@ -142,6 +142,11 @@ _WRAPPERS = {
 }
 
 KINDS = _ESTIMATORS | _PARTS | AUTOSTACK_KINDS | _WRAPPERS
+KINDS |= {
+    name: kind._replace(fitted=f"{kind.fitted} outcome_statement_ layers_")
+    for name, kind in KINDS.items()
+    if issubclass(kind.made_by, MemberModel)
+}
 _NAMES = {kind.made_by: name for name, kind in KINDS.items()}
 
 
