@@ -217,7 +217,7 @@ def test_bytes_hold_the_whole_model(models):
 def test_describe(models, path):
     save(models["multi-view-stack"], path, training_data=True)
     lines = describe(path).splitlines()
-    assert lines[0] == f"Saved by sstack_py {ss.__version__} in format 2."
+    assert lines[0] == f"Saved by sstack_py {ss.__version__} in format 3."
     assert lines[1].endswith("fitted on 48 samples, predicts classes: 'high', 'low'.")
     assert lines[3] == "View 'rna': 3 feature(s), 'g1', 'g2', 'g3'."
     assert lines[4].endswith(": held.")
@@ -478,7 +478,7 @@ def test_truncated_flipped_and_foreign_files(models, path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3, "sstack_py": "3.0"}, "has format 3.*Upgrade to sstack_py 3.0"),
+        ({"version": 4, "sstack_py": "3.0"}, "has format 4.*Upgrade to sstack_py 3.0"),
         ({"objects": [{"kind": "numbers", "novel": 1}]}, "unknown fields"),
         ({"format": "other"}, "not a model file"),
         ({"objects": [{"kind": "novel"}]}, "unknown kind 'novel'"),

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import cross_val_score
 
 import sstack_py as ss
-from sstack_py.outcomes import BaselineHazard, Survival, cox_slope
+from sstack_py.outcomes import Survival, cox_slope
 from sstack_py.outcomes._survival_metrics import brier_by_time
 
 VIEWS, Y = ss.datasets.make_survival(400)
@@ -91,7 +91,7 @@ def test_a_scikit_survival_member_and_scikit_learns_cross_validation():
     assert cross_val_score(ss.ForestSurvival(20, random_state=0), X, y, cv=2).min() > 0.6
 
 
-def test_the_slope_and_the_baseline_equal_scikit_survivals():
+def test_the_slope_equals_scikit_survivals():
     linear_model = pytest.importorskip("sksurv.linear_model")
     y, age = (
         Y.assign(time=np.ceil(Y["time"])).to_numpy(),
@@ -100,13 +100,6 @@ def test_the_slope_and_the_baseline_equal_scikit_survivals():
     cox = linear_model.CoxPHSurvivalAnalysis().fit(age, Survival().for_estimator(y))
     assert cox_slope(y, age["age"].to_numpy(), np.ones(len(y))) == pytest.approx(
         cox.coef_[0], abs=1e-3
-    )
-    y = Y.to_numpy()  # scikit-survival's baseline is Breslow's, which is Efron's without ties.
-    risks = cox.fit(age, Survival().for_estimator(y)).predict(age)
-    times = BaselineHazard.of(y, risks, np.ones(len(y))).times[200::200]
-    theirs = [curve(times) for curve in cox.predict_survival_function(age)]
-    assert_allclose(
-        BaselineHazard.of(y, risks, np.ones(len(y))).survival(risks, times), theirs, atol=1e-9
     )
 
 

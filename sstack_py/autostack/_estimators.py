@@ -21,6 +21,7 @@ from ..models import (
     Summary,
     SurvivalModel,
     Weighing,
+    WithRiskGroups,
     presence_note,
     presence_share,
 )
@@ -123,6 +124,8 @@ class _AutoStack(MemberModel, can=("summary", "weighing")):
         unseen = np.array([*(fit.held_out for fit in fits), outputs])
         self.keep_members([fit.member for fit in fits], unseen, training.y, held_out.sample_weights)
         self.held_out_.index = training.table.samples
+        if isinstance(self, WithRiskGroups):
+            self._keep_held_out_risks(outputs, training.y, training.table.samples, weights)
 
     def keep_trials(
         self, blend: Blend, trials: list[Trial], held_out: HeldOut, y: np.ndarray
@@ -365,7 +368,7 @@ class AutoStackRegressor(Regressor, _AutoStack, can=("intervals",)):
         return pd.DataFrame(bounds, table.samples, ["lower", "upper"]) if with_ids else bounds
 
 
-class AutoStackClassifier(Classifier, _AutoStack):
+class AutoStackClassifier(Classifier, WithRiskGroups, _AutoStack):
     """AutoStack for two or more classes, with calibrated probabilities for any pattern of views.
 
     Parameters

@@ -6,6 +6,7 @@ from ._kinds import Classifier, Regressor, SurvivalModel
 from ._members import FittedMember, Member, availability, horizontal_members, member_on_views
 from ._presence import MARKS_FOREST, explained_share, presence_note, presence_share, telling_gaps
 from ._probe import Probe
+from ._risk_groups import WithRiskGroups, risk_groups
 
 __all__ = [
     "MARKS_FOREST",
@@ -21,11 +22,13 @@ __all__ = [
     "Summary",
     "SurvivalModel",
     "Weighing",
+    "WithRiskGroups",
     "availability",
     "explained_share",
     "horizontal_members",
     "member_on_views",
     "presence_note",
     "presence_share",
+    "risk_groups",
     "telling_gaps",
 ]

@@ -272,8 +272,8 @@ class ForestSurvival(SurvivalModel, _Forest):
         The fewest expected events in a leaf.
     min_samples_split, min_samples_leaf, max_depth, max_samples
         As for `ForestRegressor`.
-    views, groups, transform, random_state, n_jobs, verbose
-        As for `AutoStackRegressor`.
+    risk_quantiles, views, groups, transform, random_state, n_jobs, verbose
+        As for `AutoStackSurvival`.
 
     Attributes
     ----------
@@ -308,6 +308,7 @@ class ForestSurvival(SurvivalModel, _Forest):
         min_samples_leaf: int = 1,
         max_depth: int | None = None,
         max_samples: float | None = None,
+        risk_quantiles: Any = None,
         views: Views = None,
         groups: Any = None,
         transform: Any = None,
@@ -326,6 +327,7 @@ class ForestSurvival(SurvivalModel, _Forest):
         weights = np.ones(len(y)) if data.weights is None else data.weights / data.weights.mean()
         self.slope_, self.baseline_hazard_ = calibrated_hazard(y, risks, weights)
         self.oob_samples_, self.oob_prediction_ = data.table.samples, self.slope_ * outputs[:, 0]
+        self._keep_held_out_risks(self.slope_ * outputs, y, data.table.samples, data.weights)
         self.oob_score_ = float(data.outcome.score("concordance", y, risks[:, None], known * 1.0))
 
     def _combine(

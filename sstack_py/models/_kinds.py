@@ -13,6 +13,7 @@ from .._errors import InputError, Option
 from ..data import Table
 from ..outcomes import BaselineHazard, Classes, Numbers, Outcome, Survival
 from ._base import MemberModel
+from ._risk_groups import WithRiskGroups
 
 
 class Regressor(RegressorMixin, MemberModel):
@@ -173,8 +174,8 @@ class Classifier(ClassifierMixin, MemberModel, can=("probabilities",)):
         return self.classes_[likeliest]
 
 
-class SurvivalModel(MemberModel, can=("curves",)):
-    """Proportional hazards: `fit` must set `baseline_hazard_`, the hazard at a risk of 0."""
+class SurvivalModel(WithRiskGroups, can=("curves",)):
+    """`fit` sets `baseline_hazard_`. Hazards are proportional unless `_curves` is overridden."""
 
     outcome_kind = Survival
     baseline_hazard_: BaselineHazard
@@ -245,7 +246,7 @@ class SurvivalModel(MemberModel, can=("curves",)):
         if not len(asked) or not (asked >= 0).all():
             raise InputError(Option("times"), f" must be numbers of 0 or more; got {times!r}.")
         table, with_ids = self._read_new(X, samples)
-        curves = self.baseline_hazard_.survival(self._outputs(table)[:, 0], asked)
+        curves = self._curves(table, self._outputs(table)[:, 0], asked)
         columns = pd.Index(asked, name="time")
         return pd.DataFrame(curves, table.samples, columns) if with_ids else curves
 
@@ -274,6 +275,17 @@ class SurvivalModel(MemberModel, can=("curves",)):
         True
         """
         return float(self.outcome_.score("concordance", *self._to_score(X, y, sample_weight)))
+
+    def _curves(self, table: Table, risks: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Return (..., samples, times), given the samples' risks, (..., samples)."""
+        return self.baseline_hazard_.survival(risks, times)
+
+    def _outputs_to_score(
+        self, table: Table, outcome: Outcome, outputs: np.ndarray | None = None
+    ) -> np.ndarray:
+        assert isinstance(outcome, Survival)
+        outputs = self._outputs(table) if outputs is None else outputs
+        return np.concatenate([outputs, self._curves(table, outputs[..., 0], outcome.times)], -1)
 
     def scored_outputs(self, outputs: np.ndarray, outcome: Outcome) -> np.ndarray:
         assert isinstance(outcome, Survival)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -93,6 +94,11 @@ class Probe:
         measured, moved = self._measured[origin], np.flatnonzero(gaps.any(axis=1))
         if len(moved):
             at = origin[moved]
-            after = Table(copies[rows[moved]], table.present[at], table.samples[at], table.schema)
+            after = replace(
+                table,
+                values=copies[rows[moved]],
+                present=table.present[at],
+                samples=table.samples[at],
+            )
             measured[moved] = self._measure(after)
         return measured

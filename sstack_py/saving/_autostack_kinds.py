@@ -24,8 +24,9 @@ def _autostack(made_by: type, fitted: str = "") -> Kind:
     return estimator(
         made_by,
         "estimators n_estimators",
-        f"blend_ calibrations_ feature_shares_ member_table_ view_table_ presence_share_ {fitted}",
-        training_data="held_out_ training_outcomes_",
+        f"blend_ calibrations_ feature_shares_ member_table_ view_table_ presence_share_ "
+        f"risk_cutoffs_ {fitted}",
+        training_data="held_out_ training_outcomes_ held_out_risks_",
     )
 
 

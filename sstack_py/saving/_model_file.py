@@ -23,7 +23,7 @@ from ._objects import read_format_2, write_objects
 from ._results import result_to_save
 from ._trust import full_name, trusted_names
 
-FORMAT, VERSION, CONTENTS = "sstack_py model", 2, "model.json"
+FORMAT, VERSION, CONTENTS = "sstack_py model", 3, "model.json"
 _IN_MEMORY = "The saved model"
 
 
