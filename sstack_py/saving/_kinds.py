@@ -49,9 +49,9 @@ _ESTIMATORS = {
     ),
     "forest-survival": estimator(
         ForestSurvival,
-        f"{_FOREST} min_events_leaf",
-        "feature_importances_ oob_score_ slope_ baseline_hazard_",
-        training_data="oob_samples_ oob_prediction_",
+        f"{_FOREST} min_events_leaf risk_quantiles",
+        "feature_importances_ oob_score_ slope_ baseline_hazard_ risk_cutoffs_",
+        training_data="oob_samples_ oob_prediction_ held_out_risks_",
     ),
     "bootstrap-stack": estimator(
         BootstrapStackRegressor,
