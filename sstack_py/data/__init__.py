@@ -11,7 +11,7 @@ from ._memory import as_block, pieces, require_memory
 from ._new_samples import read_new_samples
 from ._order import id_hashes, prediction_order
 from ._scale import Shift, learn_scales, require_same_scale, shifted_views
-from ._schema import Scale, Schema
+from ._schema import Scale, Schema, Sizes, Watched
 from ._sources import (
     SEPARATOR,
     Shape,
@@ -40,10 +40,12 @@ __all__ = [
     "Schema",
     "Shape",
     "Shift",
+    "Sizes",
     "Source",
     "Staircase",
     "Table",
     "Views",
+    "Watched",
     "align",
     "as_block",
     "as_text",

@@ -53,7 +53,9 @@ class Shift(NamedTuple):
     note: str
 
 
-def learn_scales(table: Table) -> dict[str, Scale]:
+def learn_scales(
+    table: Table, targets: np.ndarray | None = None, weights: np.ndarray | None = None
+) -> dict[str, Scale]:
     """Summarise each view that has enough numbers to be compared."""
     scales = {}
     for view in table.schema.views if is_checking() else ():
@@ -75,7 +77,7 @@ def learn_scales(table: Table) -> dict[str, Scale]:
                 rounded[0] = 0  # Flags and grades have no unit to lose.
             if (share := _negative_share(cells)) and len(sd) <= _MOST_IN_A_NARROW_VIEW:
                 rounded[0] = 0  # An average patient is at 0 on a centred score.
-            scales[view] = Scale(columns[watched], mean, sd, rounded, share, len(cells))
+            scales[view] = Scale(columns[watched], mean, sd, share, len(cells), peaks=rounded)
     return scales
 
 

@@ -15,15 +15,41 @@ MOST_LEVELS = 1024
 
 
 @dataclass(frozen=True, eq=False)
+class Sizes:
+    """How large some quantities were in training: logs of their absolute values, without zeros."""
+
+    low: np.ndarray
+    mean: np.ndarray
+    high: np.ndarray
+    sd: np.ndarray
+    count: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Watched:
+    """The features of a view that are most closely tied to the outcome."""
+
+    columns: np.ndarray
+    low: np.ndarray  # their ranges, widened to round numbers
+    high: np.ndarray
+    sizes: Sizes
+    share_of_zeros: np.ndarray
+    is_relied_on: np.ndarray  # whether the tie is so clear that a model will use the feature
+
+
+@dataclass(frozen=True, eq=False)
 class Scale:
     """Summaries of a view's training values, none of which is a sample's own."""
 
-    columns: np.ndarray  # the features that are watched
+    columns: np.ndarray  # the features that have a mean and a standard deviation here
     mean: np.ndarray
     sd: np.ndarray
-    peaks: np.ndarray  # low, median and high of the samples' largest absolute values
     negative_share: float  # of the sum of the absolute values
     n_samples: int
+    spread: Sizes | None = None  # of a sample's values across those features, if they are many
+    watched: Watched | None = None
+    # Only in format 2: the low, median and high of the samples' largest absolute values.
+    peaks: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True, eq=False)
