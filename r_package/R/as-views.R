@@ -22,7 +22,8 @@ SAMPLE_VIEW <- "sample_data"
 #'
 #' @param x A container, a table or a list.
 #' @param assay The name or position of the assay to take from a `SummarizedExperiment`; by default
-#'   the first. For several experiments, a vector named by experiment.
+#'   the first. For several experiments, a vector named by experiment. A model remembers it, and
+#'   takes the same from new containers.
 #' @param replicates What to do where an experiment has several columns for one patient. By default
 #'   their mean is taken, with a warning. `"mean"` does so quietly, and `"first"` takes the column
 #'   that comes first. Leave out columns that are no replicates, such as normal tissue, beforehand.
@@ -53,6 +54,9 @@ as_views.MultiAssayExperiment <- function(x, assay = NULL, replicates = NULL, fe
   map <- as_views(MultiAssayExperiment::sampleMap(x))
   experiments <- S4Vectors::as.list(MultiAssayExperiment::experiments(x))
   experiments <- Filter(function(one) all(dim(one) > 0), experiments)
+  assays <- Map(names(experiments), experiments, f = function(name, experiment) {
+    if (inherits(experiment, "SummarizedExperiment")) assay_of(experiment, assay_for(assay, name))
+  })
   views <- Map(names(experiments), experiments, f = function(name, experiment) {
     values <- if (inherits(experiment, "SummarizedExperiment")) {
       as_views(experiment, assay = assay_for(assay, name))[[1]]
@@ -63,21 +67,16 @@ as_views.MultiAssayExperiment <- function(x, assay = NULL, replicates = NULL, fe
     patients <- as.character(own$primary)[match(rownames(values), own$colname)]
     by_patient(values, patients, replicates, name)
   })
-  container_views(views, MultiAssayExperiment::colData(x), features)
+  container_views(views, MultiAssayExperiment::colData(x), features, assays)
 }
 
 #' @rdname as_views
 #' @export
 as_views.SummarizedExperiment <- function(x, assay = NULL, features = NULL, ...) {
-  labels <- SummarizedExperiment::assayNames(x)
-  if (is.null(assay)) assay <- 1
-  if (is.character(assay) && !assay %in% labels) {
-    refuse("assay must be one of ", some(labels, 20), "; got '", assay, "'.")
-  }
-  name <- if (is.character(assay)) assay else c(labels[assay], "")[1]
-  views <- list(t(as.matrix(SummarizedExperiment::assay(x, assay))))
-  names(views) <- if (nzchar(name)) name else "assay"
-  container_views(views, SummarizedExperiment::colData(x), features)
+  taken <- assay_of(x, assay)
+  name <- if (is.character(taken)) as.vector(taken) else "assay"
+  views <- stats::setNames(list(t(as.matrix(SummarizedExperiment::assay(x, c(taken))))), name)
+  container_views(views, SummarizedExperiment::colData(x), features, list(taken))
 }
 
 #' @export
@@ -140,7 +139,11 @@ as_views.list <- function(x, assay = NULL, features = NULL, ...) {
   })
   owners <- ifelse(nzchar(labels), labels, paste0("X", seq_along(x)))
   sample_data <- stats::setNames(lapply(items, attr, "sample_data"), owners)[is_container]
-  with_sample_view(new_views(do.call(c, views), merge_sample_data(sample_data)), features)
+  assays <- Map(unname(items), views, f = function(item, own) {
+    attr(item, "assays") %or% vector("list", length(own))
+  })
+  views <- new_views(do.call(c, views), merge_sample_data(sample_data), NULL, do.call(c, assays))
+  with_sample_view(views, features)
 }
 
 assay_for <- function(assay, view) {
@@ -173,14 +176,20 @@ by_patient <- function(values, patients, replicates, view) {
 }
 
 # `samples` is the order that unnamed vectors and predictions follow.
-container_views <- function(views, sample_data, features) {
+container_views <- function(views, sample_data, features, assays = NULL) {
   sample_data <- as_views(sample_data)
-  with_sample_view(new_views(views, sample_data, row_ids(sample_data)), features)
+  with_sample_view(new_views(views, sample_data, row_ids(sample_data), assays), features)
 }
 
-new_views <- function(views, sample_data, samples = NULL) {
+# `assays` has an item for each view, which is NULL unless it came from an assay.
+new_views <- function(views, sample_data, samples = NULL, assays = NULL) {
   sample_data[] <- lapply(sample_data, plain_column)
-  structure(views, sample_data = sample_data, samples = samples, class = c("sstack_views", "list"))
+  if (!is.null(assays)) assays <- stats::setNames(assays[seq_along(views)], names(views))
+  structure(
+    views,
+    sample_data = sample_data, samples = samples, assays = assays,
+    class = c("sstack_views", "list")
+  )
 }
 
 with_sample_view <- function(views, columns) {

@@ -133,7 +133,8 @@ validate <- function(fit, X, y, groups = NULL, by = NULL, id = fit[["id"]], pos_
 
 read_cohort <- function(fit, X, y, data, id, vectors = list()) {
   model <- as_model(fit, "fit")
-  cohort <- read_study(X, y, data, id, vectors, function(given) new_samples(given, fit, model))
+  for_fit <- function(given) new_samples(given, fit, model)
+  cohort <- read_study(X, y, data, id, vectors, fit, for_fit)
   c(cohort, list(arguments = list(model, cohort$X, cohort$outcome$table)))
 }
 

@@ -1,7 +1,7 @@
 # Model files, which Python reads and writes too.
 
 # What a fit knows in R and its Python model does not.
-R_ATTRIBUTES <- c("levels", "id", "left_out")
+R_ATTRIBUTES <- c("levels", "id", "left_out", "assays")
 
 #' Model files for R and Python
 #'
@@ -33,7 +33,7 @@ save_model <- function(fit, path, training_data = FALSE) {
   } else {
     model <- as_model(fit, "fit")
     known <- Filter(length, unclass(fit)[intersect(R_ATTRIBUTES, names(fit))])
-    save(bridge()$save_fit, model, lapply(known, as_names))
+    save(bridge()$save_fit, model, lapply(known, function(x) if (is.list(x)) x else as_names(x)))
   }
   invisible(path.expand(path))
 }

@@ -25,6 +25,7 @@ summary.sstack_fit <- function(object, ...) {
 print.sstack_fit <- function(x, ...) {
   cat(x$estimator, " fitted on ", x$n_samples, " samples\n", sep = "")
   cat("Views: ", toString(x$views), "\n", sep = "")
+  writeLines(as.character(x[["statement"]]))
   if (!is.null(x$classes)) cat("Classes: ", toString(class_levels(x)), "\n", sep = "")
   invisible(x)
 }

@@ -9,16 +9,19 @@ evaluate_outcome <- function(X, expression, enclosure, id) {
   is_outside <- function(name) !is.function(get0(name, enclosure, ifnotfound = identity))
   variables <- variables_of(expression)
   columns <- variables[variables %in% column_names(X) | !vapply(variables, is_outside, NA)]
-  if (!length(columns)) {
-    return(in_container_order(eval(expression, scope), X, id))
+  held <- if (length(columns)) take_columns(X, columns, "The formula", id)
+  evaluate <- function(part) eval(part, lapply(held, plain_column), scope)
+  with_labels <- function(part) if (is.name(part)) eval(part, held, scope) else evaluate(part)
+  parts <- surv_arguments(expression)
+  values <- if (is.null(parts)) evaluate(expression) else surv_table(lapply(parts, with_labels))
+  if (is.null(held)) {
+    return(in_container_order(values, X, id))
   }
-  held <- take_columns(X, columns, "The formula", id)
-  values <- eval(expression, lapply(held, plain_column), scope)
   if (NROW(values) != nrow(held)) {
     refuse(deparse1(expression), " gives ", NROW(values), " values for ", nrow(held), " samples.")
   }
   held[setdiff(columns, id)] <- NULL
-  held[[deparse1(expression)]] <- values
+  if (is.null(parts)) held[[deparse1(expression)]] <- values else held[names(parts)] <- values
   held
 }
 

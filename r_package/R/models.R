@@ -22,7 +22,7 @@
 #' @param clinical Names of the clinical views; `"auto"` takes narrow views with a category.
 #' @param cv Inner folds.
 #' @param pos_label The class of two that is scored; by default the one that reads as the disease,
-#'   or else the rarer.
+#'   or else a factor's second level, or else the rarer.
 #' @param ... Other arguments of the Python estimator. All take `views`, a named list of the column
 #'   names of one table. `irBoostSH` takes `edge`, `voting`, `sigma`, `gamma` and `max_features` (a
 #'   whole number is a count, a fraction a share). `MultiViewStack` takes `preset` and `correction`.
@@ -89,6 +89,7 @@ fit_model <- function(estimator, study, call, id, seed, settings) {
   fit$levels <- study$outcome$classes
   fit$id <- id
   fit$left_out <- study$left_out
+  fit$assays <- study$assays
   fit$formula <- study$formula
   fit$call <- call
   fit

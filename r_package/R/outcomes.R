@@ -2,27 +2,78 @@
 
 # Returns the outcome as a table, its task, and its classes in R's order if it has any.
 as_outcome <- function(y, id, where = "y") {
+  is_nameless <- is.null(dim(y))
   if (inherits(y, "Surv")) y <- new_table(list(value = y), rownames(y), nrow(y))
   columns <- lapply(columns_of(y, where), plain_column)
   ids <- columns_of(y, where)[intersect(id, names(columns))]
   columns[id] <- NULL
   values <- if (length(columns) == 1) columns[[1]]
   if (inherits(values, "Surv")) {
-    y <- new_table(c(ids, times_and_events(values)), row_ids(y), NROW(y))
-    return(list(table = as_table(y, id, where), task = "survival"))
+    columns <- times_and_events(values)
+    y <- new_table(c(ids, columns), row_ids(y), NROW(y))
+  }
+  is_surv <- any(vapply(columns, function(x) isTRUE(attr(x, "is_surv_time")), NA))
+  read <- function(y) bridge()$outcome(as_table(y, id, where), is_nameless, is_surv)
+  if (length(columns) > 1) {
+    # Python knows the names of a time and an event, and refuses any other columns.
+    task <- if (is_surv) "survival" else call_python(bridge()$task_of, list(read(y)))
+    return(list(table = read(if (task == "survival") with_words(y, id) else y), task = task))
   }
   if (is.logical(values)) y <- with_text_for_logicals(y)
   classes <- if (is.logical(values) || holds_text(values)) levels(as.factor(values))
-  table <- as_table(y, id, where)
   task <- if (is.null(classes)) "regression" else "classification"
-  # Python knows the names of a time and an event, and refuses any other columns.
-  if (length(columns) > 1) task <- call_python(bridge()$task_of, list(table))
-  list(table = table, task = task, classes = classes[!is.na(classes)])
+  list(table = read(y), task = task, classes = classes[!is.na(classes)])
+}
+
+# As numbers, TRUE and SPSS's "1: Dead" would no longer say what they mean.
+with_words <- function(y, id) {
+  if (!is.data.frame(y)) {
+    return(y)
+  }
+  columns <- Map(as.list(y), names(y), f = function(column, name) {
+    labels <- attr(column, "labels", exact = TRUE)
+    values <- plain_column(column)
+    if (name %in% id || is.null(labels) || !any(values %in% labels) || !is_status(values)) {
+      return(column)
+    }
+    words <- names(labels)[match(values, labels)]
+    ifelse(is.na(words), as.character(values), paste0(values, ": ", words))
+  })
+  with_text_for_logicals(new_table(columns, row_ids(y), nrow(y)))
+}
+
+is_status <- function(values) length(unique(values[!is.na(values)])) <= 3
+
+# The arguments of a call of Surv(time, event), or NULL for any other expression.
+surv_arguments <- function(expression) {
+  if (!is_call_to(expression, c("Surv", "survival::Surv"))) {
+    return(NULL)
+  }
+  given <- as.list(match.call(function(time, time2, event, type, origin) NULL, expression))[-1]
+  if (identical(given[["type"]], "right")) given$type <- NULL
+  if (length(given) == 2 && names(given)[1] == "time" && names(given)[2] %in% c("time2", "event")) {
+    stats::setNames(given, vapply(given, deparse1, ""))
+  }
+}
+
+# Surv() would guess the coding from each cohort alone, so Python gets its arguments as they are.
+surv_table <- function(columns) {
+  if (length(columns[[1]]) != length(columns[[2]])) {
+    refuse("The time and the event of Surv() differ in length.")
+  }
+  if (inherits(columns[[1]], "difftime")) columns[[1]] <- as.numeric(columns[[1]])
+  attr(columns[[1]], "is_surv_time") <- TRUE
+  new_table(columns, NULL, length(columns[[1]]))
 }
 
 times_and_events <- function(surv) {
   switch(attr(surv, "type"),
-    right = list(time = unname(unclass(surv)[, 1]), event = unname(unclass(surv)[, 2])),
+    right = {
+      status <- unname(unclass(surv)[, 2])
+      # Surv() makes events of a cohort that is all 1, though among 1 and 2 that is censoring.
+      if (0 %in% status) status <- c("censored", "event")[status + 1]
+      as.list(surv_table(list(time = unname(unclass(surv)[, 1]), status = status)))
+    },
     counting = refuse(
       "The outcome has start and stop times. Delayed entry and covariates that change over time ",
       "are not supported; give Surv(time, event), with the time counted from the sampling."

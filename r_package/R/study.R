@@ -1,8 +1,8 @@
 # Formulas and names of columns, resolved into features, an outcome and other vectors.
 
 # Returns `X`, the outcome and each of `vectors` ready for Python, and the views left out.
-# `for_fit` picks the features in place of the formula, for a model that is already fitted.
-read_study <- function(X, y, data, id, vectors = list(), for_fit = NULL) {
+# For a `fit` that is already made, `for_fit` picks the features in place of the formula.
+read_study <- function(X, y, data, id, vectors = list(), fit = NULL, for_fit = NULL) {
   if (inherits(X, "formula")) {
     if (is.null(data) && missing(y)) refuse("Give the data after the formula.")
     if (is.null(data)) data <- y
@@ -13,7 +13,7 @@ read_study <- function(X, y, data, id, vectors = list(), for_fit = NULL) {
   } else if (missing(y)) {
     refuse("y is missing; give the outcome, the name of its column, or a formula.")
   }
-  given <- as_views(X)
+  given <- views_for_fit(X, fit)
   formula <- if (inherits(y, "formula")) y
   if (!is.null(formula) && length(formula) < 3) refuse("The formula needs an outcome left of ~.")
 
@@ -38,6 +38,7 @@ read_study <- function(X, y, data, id, vectors = list(), for_fit = NULL) {
     X = as_features(X, id), outcome = as_outcome(found$y, id),
     # Its environment would take all the data there into a saved fit.
     formula = if (!is.null(formula)) as.call(as.list(formula)),
+    assays = assays_to_keep(given),
     left_out = if (is_list_of_tables(given)) setdiff(names(given), names(X))
   ))
 }
@@ -141,7 +142,7 @@ keep_columns <- function(X, keep) {
 
 # Takes from new data what `fit` was fitted on. A misspelt view of a plain list stays an error.
 new_samples <- function(X, fit, model) {
-  X <- as_views(X)
+  X <- views_for_fit(X, fit)
   features <- call_python(bridge()$features, list(model))
   if (inherits(X, "sstack_views")) {
     columns <- intersect(unlist(features[[SAMPLE_VIEW]]), names(attr(X, "sample_data")))

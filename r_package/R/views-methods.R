@@ -2,7 +2,8 @@
 
 #' @export
 `[.sstack_views` <- function(x, i) {
-  new_views(unclass(x)[i], attr(x, "sample_data"), attr(x, "samples"))
+  at <- stats::setNames(seq_along(x), names(x))[i]
+  new_views(unclass(x)[i], attr(x, "sample_data"), attr(x, "samples"), attr(x, "assays")[at])
 }
 
 #' @export

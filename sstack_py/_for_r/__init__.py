@@ -18,7 +18,7 @@ from ._calls import (
     task_of,
     training_order,
 )
-from ._conversions import table, text_column
+from ._conversions import outcome, table, text_column
 from ._running import run
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "fit",
     "held_out",
     "kaplan_meier",
+    "outcome",
     "predict",
     "restore",
     "run",

@@ -160,7 +160,7 @@ def _predicted(
     )
 
 
-def save_fit(model: Any, path: str, r_attributes: dict[str, list[str]], **options: Any) -> None:
+def save_fit(model: Any, path: str, r_attributes: dict[str, Any], **options: Any) -> None:
     """Save a model with what only R knows of it, such as a factor's unused levels."""
     if r_attributes:
         model.r_attributes_ = r_attributes

@@ -47,6 +47,14 @@ def table(
     return frame
 
 
+def outcome(frame: pd.DataFrame, is_nameless: bool, is_surv: bool) -> pd.DataFrame:
+    """Mark an outcome with what R says of it beyond its values."""
+    frame.attrs |= {"is_from_r": True, "declares_event": is_surv}
+    if is_nameless:
+        frame.columns = pd.RangeIndex(frame.shape[1])
+    return frame
+
+
 def plain(value: Any) -> Any:
     """Return `value` in types that reticulate converts faithfully; R rebuilds each `kind`."""
     if isinstance(value, Live):
@@ -83,6 +91,7 @@ def _plain_fit(model: Any) -> dict[str, Any]:
         "estimator": type(model).__name__,
         "n_samples": int(model.n_samples_),
         "views": list(model.schema_.views),
+        "statement": model.outcome_statement(),
         "bytes": bytearray(to_bytes(model)),
     }
     if "probabilities" in model.abilities:

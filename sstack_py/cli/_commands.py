@@ -57,7 +57,7 @@ def _inspect(arguments: Namespace) -> None:
     if study.y is not None:
         data = read_labelled(study.views, study.y, study.choose_kind(), groups=study.groups)
         in_groups = "" if data.groups is None else f" in {len(set(data.groups))} groups"
-        print(f"\n{len(data.y)} samples{in_groups} can be used for fitting.")
+        print(f"\n{data.statement()}\n{len(data.y)} samples{in_groups} can be used for fitting.")
 
 
 def _print_unmatched(study: Study) -> None:
@@ -79,10 +79,12 @@ def _fit(arguments: Namespace) -> None:
     transform = dict(arguments.transform) or None
     model.set_params(transform=transform, random_state=arguments.seed, n_jobs=arguments.jobs)
     model.fit(study.views, study.y, groups=study.groups)
+    model.layers_ = study.layers
     save(
         model.set_params(n_jobs=None), arguments.output.path, training_data=arguments.training_data
     )
-    print(model.summary() if "summary" in model.abilities else describe(model))
+    # The file is described, because it holds less than the model does.
+    print(model.summary() if "summary" in model.abilities else describe(arguments.output.path))
     say(f"Saved {arguments.output.path}.")
 
 

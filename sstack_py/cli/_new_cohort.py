@@ -56,7 +56,11 @@ def read_cohort(arguments: Namespace, saved: SavedModel) -> tuple[Any, Study]:
     columns = list(dict.fromkeys(column for schema in schemas for column in schema.columns))
     by_view = _by_view(columns)
     files, reader, study = list_files(arguments), Reader(arguments), Study(arguments)
+    layers = vars(saved.estimators[0]).get("layers_", {})
+    if len(files) == len(layers) == 1 >= len(by_view):  # A lone file need not bear its view's name.
+        layers = {files[0].name: next(iter(layers.values()))}
     study.read_outcome(reader)
+    reader.default_to_layers(layers)
     tables = [table for file in files for table in reader.tables(file)]
     tables = [table for table in tables if not (table.is_optional and study.holds_outcome(table))]
     reader.refuse_unused_flags()

@@ -67,6 +67,11 @@ def _outcome(parser: ArgumentParser, required: bool = True) -> None:
     add("--column", help="the outcome's column, if its file has several")
     add("--time", metavar="COLUMN", help="for survival: the time to the event, or to censoring")
     add("--event", metavar="COLUMN", help="for survival: 1 for an event, 0 for censoring")
+    add(
+        "--event-value",
+        metavar="VALUE",
+        help="the value of --event that marks an event, if unclear",
+    )
     add("--groups", metavar="COLUMN", help="patient ids, in the outcome's file or in a view")
 
 
@@ -368,7 +373,7 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     parser = _Parser("sstack", description=about, **_help_with_examples(*_COMMANDS))
     parser.add_argument("--version", action="version", version=f"sstack {__version__}")
     parser.set_defaults(outcome=None, groups=None, by=None, adjust=None, by_level=None, task=None)
-    parser.set_defaults(column=None, time=None, event=None, pos_label=None)
+    parser.set_defaults(column=None, time=None, event=None, event_value=None, pos_label=None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in _COMMANDS.items():
         own = commands.add_parser(

@@ -12,11 +12,22 @@ import pandas as pd
 
 from .._errors import InputError, some
 from ..data import as_text
-from ..files import NoSampleFound, Samples, SetAside, as_view, expected_samples
-from ..outcomes import Classes, Numbers, Outcome, Survival, choose_kind
+from ..files import NoSampleFound, Samples, SetAside, as_view, expected_samples, has_obs
+from ..outcomes import (
+    Classes,
+    Numbers,
+    Outcome,
+    Survival,
+    choose_kind,
+    follow_up_advice,
+    refuse_start_times,
+    usual_columns,
+)
 from ._messages import about, say
 from ._reading_flags import OUTCOME
 from ._tables import File, FileTable, Reader, list_files
+
+_R_FILES = (".rds", ".rda", ".rdata")  # Their categories are factors, whose order was chosen.
 
 
 @dataclass(eq=False)
@@ -29,6 +40,7 @@ class Study:
     outcome_table: pd.DataFrame = field(default_factory=pd.DataFrame)
     outcome_source: FileTable | None = None
     found: list[pd.Series] = field(default_factory=list)  # of the columns that flags name
+    layers: dict[str, str] = field(default_factory=dict)  # of the views that --layer applied to
 
     @property
     def outcome_names(self) -> list[str]:
@@ -56,6 +68,7 @@ class Study:
         if self.arguments.outcome is not None:
             self.outcome_source, self.outcome_table = _outcome_table(reader, self.arguments)
             self.y = _outcome_columns(self.outcome_table, self.arguments, self.flagged_names)
+            self.y.attrs["is_from_r"] = self.arguments.outcome.suffix.lower() in _R_FILES
             self.note_flagged_columns(self.outcome_table)
 
     def note_flagged_columns(self, table: pd.DataFrame) -> None:
@@ -74,6 +87,8 @@ class Study:
         if aside := view.attrs["set_aside"]:
             say(f"Not used from {table.name!r}: {some(aside, 10)}.")
         self.views[table.name] = view
+        if table.options.layer is not None and has_obs(table.file.path):
+            self.layers[table.name] = table.options.layer
 
     def _joined(self, flag: str, name: str | None) -> pd.Series | None:
         if name is None:
@@ -179,18 +194,19 @@ def _outcome_table(reader: Reader, arguments: Namespace) -> tuple[FileTable, pd.
 def _outcome_columns(table: pd.DataFrame, arguments: Namespace, others: Collection[str]) -> Any:
     names = [name for name in table if name not in {*others, *(arguments.adjust or ())}]
     has = f"{arguments.outcome} has {some(names, 12)}"
-    by_form = {name.casefold(): name for name in names}
-    usual = [by_form.get("time"), by_form.get("event") or by_form.get("status")]
+    usual = usual_columns(table[names])
     if arguments.time is not None:
         chosen = [arguments.time, arguments.event]
         if lacking := [name for name in chosen if name not in names]:
             raise InputError(
                 f"--time and --event must name columns, but {has}; got {some(lacking)}."
             )
-        return table[chosen]
-    if all(usual) and arguments.column is None and arguments.task in (None, "survival"):
-        return table[usual]
-    if all(usual) and arguments.column == usual[0] and arguments.task is None:
+        return _times_and_events(table[names], chosen, arguments.event_value)
+    if usual and arguments.column is None and arguments.task in (None, "survival"):
+        return _times_and_events(table[names], usual, arguments.event_value)
+    if arguments.event_value is not None:
+        raise InputError("--event-value is for survival; add --time and --event.")
+    if usual and arguments.column == usual[0] and arguments.task is None:
         raise InputError(
             f"{usual[0]!r} alone would ignore the censoring in {usual[1]!r}. Pass --time "
             f"{usual[0]} --event {usual[1]} or, if it is an ordinary number, add --task regression."
@@ -204,6 +220,21 @@ def _outcome_columns(table: pd.DataFrame, arguments: Namespace, others: Collecti
             f"{has}{got}."
         )
     return table[arguments.column]
+
+
+def _times_and_events(table: pd.DataFrame, chosen: list[str], event_value: str | None) -> Any:
+    """Return the two columns, having looked at the others as the library looks at a whole table."""
+    refuse_start_times(table, chosen)
+    y = table[chosen].copy()
+    y.attrs |= {"follow_up_advice": follow_up_advice(table, chosen), "is_in_order": True}
+    if event_value is not None:
+        labels = y[chosen[1]].dropna().astype(object).map(as_text)
+        if not (is_event := labels == event_value).any():
+            raise InputError(
+                f"--event-value is {event_value!r}, but {chosen[1]!r} has {some(labels.unique())}."
+            )
+        y[chosen[1]] = is_event.map({True: "event", False: "censored"})
+    return y
 
 
 def _view(table: FileTable, samples: Samples | None, wanted: list[str]) -> pd.DataFrame | None:

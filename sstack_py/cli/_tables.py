@@ -79,6 +79,12 @@ class Reader:
                 refuse_overwriting(arguments, [as_path(value)])
                 self._given[option, scope] = _names_and_ids(as_path(value))
 
+    def default_to_layers(self, layers: dict[str, str]) -> None:
+        """Read each view from its layer, unless --layer chooses another."""
+        self._met.update(layers)
+        if ("layer", "") not in self._given:
+            self._given = {("layer", view): one for view, one in layers.items()} | self._given
+
     def _settings(self, *scopes: str) -> tuple[str | int | None, Options]:
         """Return the table and the options that the flags set; a later scope overrides."""
         self._met.update(scopes)

@@ -65,7 +65,8 @@ def survival_source(y: Any, name: str) -> Source:
     Source(name, Option(name), frame)  # Refuses repeated names.
     if frame.shape[1] == 2:
         first, second = frame.columns
-        is_reversed = not frame.attrs.get("declares_event") and _as_time(second) > _as_time(first)
+        is_in_order = frame.attrs.get("declares_event") or frame.attrs.get("is_in_order")
+        is_reversed = not is_in_order and _as_time(second) > _as_time(first)
         return Source(name, name, frame.iloc[:, ::-1] if is_reversed else frame)
     chosen = usual_columns(frame)
     refuse_start_times(frame, chosen or [], name)
