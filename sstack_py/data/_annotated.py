@@ -23,6 +23,7 @@ class Annotated:
 
     tables: dict[str, Any]  # by view; a lone AnnData's is named ""
     obs: dict[str, pd.DataFrame]  # by view; the outermost is named ""
+    layers: dict[str, str]  # of the views that are not read from `X`
 
 
 def with_layer(data: Any, layer: str | Mapping[str, str] | None = None) -> Annotated:
@@ -33,7 +34,8 @@ def with_layer(data: Any, layer: str | Mapping[str, str] | None = None) -> Annot
     data : AnnData, MuData or dict of AnnData
         The views. Those of a MuData within a MuData are named `outer.inner`.
     layer : str or dict of view to str, optional
-        The layer of every view, or of some; the others use their `X`.
+        The layer of every view, or of some; the others use their `X`. A model remembers the
+        layers, and takes the same from any AnnData or MuData that it is given later.
 
     Returns
     -------
@@ -64,7 +66,28 @@ def with_layer(data: Any, layer: str | Mapping[str, str] | None = None) -> Annot
         name: _layer_table(view, layers.get(name), name) if _is_anndata(view) else view
         for name, view in views.items()
     }
-    return Annotated(tables, _obs(data))
+    chosen = {name: one for name, one in layers.items() if one and _is_anndata(views[name])}
+    return Annotated(tables, _obs(data), chosen)
+
+
+def layers_of(X: Any) -> dict[str, str]:
+    """Return the layers that `with_layer` chose for the views of `X`; a database's is named ""."""
+    if isinstance(X, Annotated):
+        return X.layers
+    is_dict = isinstance(X, Mapping) and not sparse.issparse(X)
+    parts = X.items() if is_dict else (("", x) for x in X) if isinstance(X, list | tuple) else ()
+    lone = {str(name): part for name, part in parts if isinstance(part, Annotated)}
+    return {name: part.layers[""] for name, part in lone.items() if "" in part.layers}
+
+
+def in_layers(X: Any, layers: Mapping[str, str]) -> Any:
+    """Return new data with a model's `layers` chosen, wherever the caller has chosen none."""
+    if layers and isinstance(X, list | tuple):
+        return [in_layers(database, layers) for database in X]
+    if not layers or isinstance(X, Annotated) or not is_annotated(X):
+        return X
+    views = [name for name, part in _parts(X) if _is_anndata(part)]
+    return with_layer(X, {name: layers[name] for name in views if name in layers})
 
 
 def is_annotated(X: Any) -> bool:
@@ -83,6 +106,11 @@ def _is_anndata(data: Any) -> bool:
 
 def _parts(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     """Yield every MuData, AnnData and plain table, the outermost first."""
+    if _has_obs(data) and getattr(data, "axis", 0) == 1:
+        raise InputError(
+            "This MuData has axis=1, so its parts are sets of samples with the same features, and "
+            "no views. Join them into one AnnData, as with anndata.concat(data.mod)."
+        )
     if _has_obs(data) or name:
         yield name, data
     inner = getattr(data, "mod", {}) if _has_obs(data) else {} if name else data

@@ -1,7 +1,20 @@
 """The kinds of outcome: each reads `y`, and gives targets, strata, metrics and labelled results."""
 
 from ._classes import Classes
-from ._hazard import BaselineHazard, calibrated_hazard, cox_slope
+from ._hazard import (
+    BaselineHazard,
+    RiskSets,
+    Steps,
+    breslow_steps,
+    calibrated_hazard,
+    calibrating_slope,
+    cox_slope,
+    expected_events,
+    kalbfleisch_prentice_steps,
+    kaplan_meier,
+    proportional_hazards,
+    time_grid,
+)
 from ._kinds import KINDS, METRICS, choose_kind
 from ._labelled import (
     Labelled,
@@ -28,18 +41,27 @@ __all__ = [
     "Numbers",
     "Observed",
     "Outcome",
+    "RiskSets",
+    "Steps",
     "Survival",
     "Targets",
     "TimeScale",
+    "breslow_steps",
     "calibrated_hazard",
+    "calibrating_slope",
     "choose_kind",
     "cox_slope",
+    "expected_events",
     "follow_up_advice",
     "is_known",
+    "kalbfleisch_prentice_steps",
+    "kaplan_meier",
+    "proportional_hazards",
     "read_known",
     "read_labelled",
     "read_observed",
     "read_outcomes",
     "refuse_start_times",
+    "time_grid",
     "usual_columns",
 ]
