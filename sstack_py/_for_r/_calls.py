@@ -118,7 +118,7 @@ def _residuals(model: Any, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         return model.outcome_.targets(y).values - outputs
     # Martingale residuals: the event, less the hazard that had built up by the sample's time.
     baseline, (time, event) = model.baseline_hazard_, y.T
-    return event - np.exp(outputs[:, 0]) * np.interp(time, baseline.times, baseline.cumulative)
+    return event - np.exp(outputs[:, 0]) * baseline.at(time)
 
 
 def account(model: Any) -> dict[str, Any]:

@@ -19,6 +19,22 @@ from ._members import FittedMember, availability
 from ._probe import Probe
 
 _PREDICTIONS_PER_BATCH = 1 << 23
+# The package's own analyses and fronts use these, so tab completion does not offer them.
+_NOT_FOR_USERS = frozenset(
+    [
+        "from_additive",
+        "keep_members",
+        "keep_trials",
+        "outcome_kind",
+        "outputs",
+        "probe",
+        "read_new",
+        "scored_outputs",
+        "training_places",
+        "transform",
+        "weighing",
+    ]
+)
 
 
 class Weighing(NamedTuple):
@@ -72,23 +88,7 @@ class MemberModel(BaseEstimator):
         self.__dict__["transform"] = value
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the constructor's arguments.
-
-        Parameters
-        ----------
-        deep : bool
-            Whether to add those of any estimator among them, as `name__argument`.
-
-        Returns
-        -------
-        dict
-
-        Examples
-        --------
-        >>> import sstack_py as ss
-        >>> ss.ForestRegressor(transform="rank").get_params()["transform"]
-        'rank'
-        """
+        """As scikit-learn's, which would not find `transform`."""
         own: dict[str, Any] = {
             name: vars(self).get(name) if name == "transform" else getattr(self, name)
             for name in self._get_param_names()
@@ -100,6 +100,9 @@ class MemberModel(BaseEstimator):
             for inner, value in part.get_params().items()
         }
         return own | nested
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in _NOT_FOR_USERS]
 
     def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("left_out_", ()):
@@ -141,7 +144,9 @@ class MemberModel(BaseEstimator):
             data = replace(data, outcome=data.outcome.for_scoring(data.y, label))
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        self.schema_ = replace(data.table.schema, scales=learn_scales(data.table))
+        targets = data.outcome.targets(data.y)
+        scales = learn_scales(data.table, targets.values, targets.weights)
+        self.schema_ = replace(data.table.schema, scales=scales)
         self.sample_hashes_ = data.sample_hashes()
         self.n_samples_ = int(data.is_counted.sum())
         self.n_without_outcome_ = data.n_without_outcome
@@ -284,26 +289,7 @@ class MemberModel(BaseEstimator):
         return pd.DataFrame(np.hstack(list(predictions)), table.samples, columns)
 
     def probe(self, X: Any) -> Probe:
-        """Bind the model to samples, to predict them again and again with some columns shuffled.
-
-        Parameters
-        ----------
-        X : dict of views, MuData, table or list of databases
-            The samples, with any of the views of training.
-
-        Returns
-        -------
-        Probe
-            What `importance` works with.
-
-        Examples
-        --------
-        >>> import sstack_py as ss
-        >>> views, y = ss.datasets.load_diabetes()
-        >>> model = ss.ForestRegressor(20, random_state=0).fit(views, y)
-        >>> model.probe(views).baseline.shape
-        (442, 1)
-        """
+        """Bind the model to samples, to predict them again and again with columns shuffled."""
         table, _ = self._read_new(X)
         outputs = self._member_outputs(table)
         return Probe(table, self.members_, *outputs, self._combine, self._measured)
@@ -333,14 +319,21 @@ class MemberModel(BaseEstimator):
         positive class 'True'; 440 samples; left out: 2 without an outcome.
         """
         self._require_fit()
-        return vars(self).get("outcome_statement_") or (  # Earlier releases kept only the counts.
-            f"{self.n_samples_} training samples; {self.n_without_outcome_} left out for lack of "
-            f"an outcome, and {self.n_without_view_} outcome(s) without any view ignored."
-        )
+        if statement := vars(self).get("outcome_statement_"):
+            return statement
+        # Earlier releases kept only counts, and the forests within a stack have no others.
+        lacking = (vars(self).get(name, 0) for name in ("n_without_outcome_", "n_without_view_"))
+        return f"Outcome: {self.outcome_.noun}; {self.n_samples_} samples; {sum(lacking)} left out."
 
     def scored_outputs(self, outputs: np.ndarray, outcome: Outcome) -> np.ndarray:
         """Return the model's `outputs` as the metrics of `outcome.for_scoring` take them."""
         return outputs
+
+    def _outputs_to_score(
+        self, table: Table, outcome: Outcome, outputs: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return what the metrics of `outcome` take, from the table's `outputs` if at hand."""
+        return self._outputs(table) if outputs is None else outputs
 
     def _to_score(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, Any]:
         """Return the values of `y`, the outputs and the weights of the samples that have a `y`."""

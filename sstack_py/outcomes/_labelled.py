@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +50,7 @@ class Labelled:
     n_copies: int = 0  # samples that repeat an earlier one, and so were put in its group
     has_ids: bool = False  # whether the samples have ids, and not only row numbers
     source: Source | None = None  # `y` as it was given
+    layers: dict[str, str] = field(default_factory=dict)  # of the views that `with_layer` chose
 
     @property
     def is_counted(self) -> np.ndarray:

@@ -45,9 +45,11 @@ test_that("predictions come in the container's order, which an unnamed outcome h
 })
 
 test_that("sample data are features only where they are named", {
-  fit <- small_auto(Surv(days_to_death, vital_status) ~ . - gistict + gender, miniACC)
+  expect_error(small_auto(Surv(days_to_death, vital_status) ~ ., miniACC), "last follow-up")
+  miniACC$days <- pmax(miniACC$days_to_death, miniACC$days_to_last_followup, na.rm = TRUE)
+  fit <- small_auto(Surv(days, vital_status) ~ . - gistict + gender, miniACC)
   expect_equal(fit$views, c(setdiff(names(miniACC), "gistict"), "sample_data"))
-  expect_equal(nobs(fit), sum(!is.na(miniACC$days_to_death)))
+  expect_equal(nobs(fit), 92)
   expect_length(predict(load_model(save_model(fit, tempfile())), miniACC), 92)
   expect_equal(small_auto(miniACC, "gender")$views, names(miniACC))
   expect_error(small_auto(miniACC, "Gender"), "no column of the data. Similar names: 'gender'")
@@ -128,4 +130,27 @@ test_that("Sstack's functions take containers", {
   x <- MultiAssayExperiment(lapply(study$X, t), sample_data)
   fit <- BSstack(T = 5, iter = 3, ECHO = FALSE, Y = study$y, Xn = x, seed = 1)
   expect_equal(predict(fit, x[, 1:60]), predict(small_stack(), study$all[1:60, ]))
+})
+
+test_that("a model takes the assay that it was fitted on", {
+  rna <- experiment(study$X$rna)
+  both <- MultiAssayExperiment(list(rna = rna, protein = experiment(study$X$protein)), sample_data)
+  for (x in list(both, rna, list(rna = rna), list(rna, rna[, 1:5]))) {
+    chosen <- as_views(x, assay = "doubled")
+    fit <- load_model(save_model(small_auto(chosen), tempfile()))
+    expect_equal(predict(fit, x), predict(fit, chosen))
+    expect_equal(validate(fit, x, study$y)$predictions, validate(fit, chosen, study$y)$predictions)
+    expect_error(predict(fit, as_views(x)), "fitted on the assay 'doubled'.*took.*'counts'")
+  }
+  fit <- small_auto(as_views(both, assay = c(protein = 2)))
+  expect_equal(predict(fit, both), predict(fit, as_views(both, assay = c(protein = "doubled"))))
+
+  fit <- small_auto(list(rna = rna))
+  reordered <- renamed <- rna
+  assays(reordered) <- assays(rna)[2:1]
+  assayNames(renamed) <- c("raw", "twice")
+  expected <- predict(fit, list(rna = rna))
+  expect_equal(predict(fit, list(rna = reordered)), expected)
+  expect_error(predict(fit, list(rna = renamed)), "fitted on the assay 'counts'")
+  expect_equal(predict(fit, as_views(list(rna = renamed), assay = "raw")), expected)
 })

@@ -34,7 +34,8 @@ test_that("residuals are martingale residuals of the held-out risk", {
 
 test_that("other kinds of censoring, and other estimators, are refused", {
   expect_error(small_auto(Surv(days, days + 1, dead) ~ rna, cohort), "start and stop")
-  expect_error(small_auto(Surv(days, factor(dead + (y > 1))) ~ rna, cohort), "competing risks")
+  expect_error(small_auto(Surv(days, factor(dead + (y > 1))) ~ rna, cohort), "Competing risks")
+  expect_error(small_auto(y = survival::Surv(cohort$days, cohort$class)), "competing risks")
   expect_error(small_auto(Surv(days, dead, type = "left") ~ rna, cohort), "right censoring")
   expect_error(small_auto(y = transform(cohort["days"], male = 0:1)), "must be one column")
   expect_error(irBoostSH(cohort[1:6], outcome), "survival times.*use AutoStack\\.")
