@@ -18,7 +18,7 @@ from ..data import as_text, feature_sources
 from ..evaluation import Predicted, calibration_table, risk_groups
 from ..models import MemberModel
 from ..multiview import MultiViewStackClassifier
-from ..outcomes import Classes, Numbers, Survival, choose_kind
+from ..outcomes import Classes, Numbers, Survival, choose_kind, expected_events
 from ..saving import from_bytes, from_release_1_pickle, save
 from ._conversions import Live
 
@@ -117,8 +117,10 @@ def _residuals(model: Any, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     if "curves" not in model.abilities:
         return model.outcome_.targets(y).values - outputs
     # Martingale residuals: the event, less the hazard that had built up by the sample's time.
-    baseline, (time, event) = model.baseline_hazard_, y.T
-    return event - np.exp(outputs[:, 0]) * baseline.at(time)
+    known, residuals = ~np.isnan(outputs[:, 0]), np.full(len(y), np.nan)
+    expected = expected_events(y[known], outputs[known, 0], np.ones(known.sum()))
+    residuals[known] = y[known, 1] - expected
+    return residuals
 
 
 def account(model: Any) -> dict[str, Any]:

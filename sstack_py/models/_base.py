@@ -322,8 +322,11 @@ class MemberModel(BaseEstimator):
         if statement := vars(self).get("outcome_statement_"):
             return statement
         # Earlier releases kept only counts, and the forests within a stack have no others.
-        lacking = (vars(self).get(name, 0) for name in ("n_without_outcome_", "n_without_view_"))
-        return f"Outcome: {self.outcome_.noun}; {self.n_samples_} samples; {sum(lacking)} left out."
+        counts = [vars(self).get(name, 0) for name in ("n_without_outcome_", "n_without_view_")]
+        return (
+            f"{self.n_samples_} training samples; {counts[0]} left out for lack of an outcome, "
+            f"and {counts[1]} outcome(s) without any view ignored."
+        )
 
     def scored_outputs(self, outputs: np.ndarray, outcome: Outcome) -> np.ndarray:
         """Return the model's `outputs` as the metrics of `outcome.for_scoring` take them."""

@@ -44,7 +44,9 @@ def name_words(name: object) -> str:
 
 def names_a_status(name: object) -> bool:
     words = name_words(name)
-    return bool(re.search("event|status|dead|death|died|cens", words) or names_censoring(name))
+    return bool(
+        _NAMES_AN_EVENT.search(words) or re.search(r"\bcens|censor", words) or names_censoring(name)
+    )
 
 
 def names_censoring(name: object) -> bool:
@@ -57,6 +59,11 @@ def is_status(labels: Iterable[object]) -> bool:
     texts = [as_text(label) for label in labels]
     are_codes = len(texts) <= 2 and set(texts) <= {"0", "1", "2"}
     return are_codes or all(_said(text) is not None or _answer(text) is not None for text in texts)
+
+
+def tell_of_events(labels: Iterable[object]) -> bool:
+    """Tell whether these distinct labels are words for an event and for censoring."""
+    return {_said(as_text(label)) for label in labels} == {True, False}
 
 
 def read_events(

@@ -12,7 +12,7 @@ from scipy.stats import hypergeom
 
 from .._errors import InputError, Option, Phrase, some
 from ..data import UNCHECKED, Source, is_checking, read_labels, read_numbers
-from ._events import is_status, name_words, names_a_status, read_events
+from ._events import is_status, name_words, names_a_status, read_events, tell_of_events
 
 # The columns that need no choosing; AVAL and CNSR are those of CDISC's trial data.
 _USUAL_TIMES, _USUAL_EVENTS = ("time", "duration", "aval"), ("event", "status", "cnsr")
@@ -41,16 +41,20 @@ def holds_survival(y: Any) -> bool:
     """Tell whether `y` has the shape of times with events."""
     if not isinstance(y, pd.DataFrame):
         return isinstance(y, np.ndarray) and y.dtype.names is not None
-    if usual_columns(y) or (y.shape[1] == 2 and any(map(names_a_status, y.columns))):
+    if usual_columns(y):
+        return True
+    # Two numbers, such as `progression_score` and `size`, have no column of few values.
+    if y.shape[1] == 2 and any(names_a_status(n) and c.nunique() <= 3 for n, c in y.items()):
         return True
     times = [name_words(name) for name in y.columns if _names_a_time(name)]
 
-    def goes_with_a_time(name: Any) -> bool:  # As OS does with OS.time.
-        is_stem = any(time.startswith(f"{name_words(name)} ") for time in times)
-        return y.shape[1] == 2 or is_stem or names_a_status(name)
+    def is_an_event(name: Any) -> bool:
+        labels = y[name].dropna().unique()
+        is_stem = any(time.startswith(f"{name_words(name)} ") for time in times)  # OS and OS.time
+        return ((is_stem or names_a_status(name)) and is_status(labels)) or tell_of_events(labels)
 
-    others = [column for name, column in y.items() if times and not _names_a_time(name)]
-    return any(goes_with_a_time(one.name) and is_status(one.dropna().unique()) for one in others)
+    others = [name for name in y.columns if times and not _names_a_time(name)]
+    return y.columns.is_unique and any(map(is_an_event, others))
 
 
 def survival_source(y: Any, name: str) -> Source:

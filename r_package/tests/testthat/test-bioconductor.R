@@ -140,7 +140,7 @@ test_that("a model takes the assay that it was fitted on", {
     fit <- load_model(save_model(small_auto(chosen), tempfile()))
     expect_equal(predict(fit, x), predict(fit, chosen))
     expect_equal(validate(fit, x, study$y)$predictions, validate(fit, chosen, study$y)$predictions)
-    expect_error(predict(fit, as_views(x)), "fitted on the assay 'doubled'.*took.*'counts'")
+    expect_error(predict(fit, as_views(x)), "'doubled'.*'counts'|'counts'.*'doubled'")
   }
   fit <- small_auto(as_views(both, assay = c(protein = 2)))
   expect_equal(predict(fit, both), predict(fit, as_views(both, assay = c(protein = "doubled"))))

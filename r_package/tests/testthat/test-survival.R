@@ -29,7 +29,7 @@ test_that("residuals are martingale residuals of the held-out risk", {
   fit <- small_auto(cohort[1:6], outcome)
   risk <- quietly(fitted(fit))
   cox <- survival::coxph(outcome ~ offset(risk), ties = "breslow")
-  expect_equal(unname(quietly(residuals(fit))), unname(residuals(cox)), tolerance = 0.05)
+  expect_equal(unname(quietly(residuals(fit))), unname(residuals(cox)))
 })
 
 test_that("other kinds of censoring, and other estimators, are refused", {
