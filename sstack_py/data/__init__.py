@@ -1,6 +1,6 @@
 """The input rules, the aligned table and the staircase."""
 
-from ._annotated import Annotated, obs_columns, with_layer
+from ._annotated import Annotated, in_layers, layers_of, obs_columns, with_layer
 from ._cells import distinct_cells
 from ._copies import connected, find_copies
 from ._features import Views, column_names, is_column, learn_table
@@ -61,12 +61,14 @@ __all__ = [
     "find_patterns",
     "has_ids",
     "id_hashes",
+    "in_layers",
     "is_checking",
     "is_column",
     "is_id_name",
     "is_numbering",
     "join_views",
     "keep_in_place",
+    "layers_of",
     "learn_scales",
     "learn_table",
     "match_with_vectors",
