@@ -16,8 +16,9 @@ as_outcome <- function(y, id, where = "y") {
   read <- function(y) bridge()$outcome(as_table(y, id, where), is_nameless, is_surv)
   if (length(columns) > 1) {
     # Python knows the names of a time and an event, and refuses any other columns.
-    task <- if (is_surv) "survival" else call_python(bridge()$task_of, list(read(y)))
-    return(list(table = read(if (task == "survival") with_words(y, id) else y), task = task))
+    worded <- read(with_words(y, id))
+    task <- if (is_surv) "survival" else call_python(bridge()$task_of, list(worded))
+    return(list(table = if (task == "survival") worded else read(y), task = task))
   }
   if (is.logical(values)) y <- with_text_for_logicals(y)
   classes <- if (is.logical(values) || holds_text(values)) levels(as.factor(values))

@@ -83,8 +83,10 @@ def _fit(arguments: Namespace) -> None:
     save(
         model.set_params(n_jobs=None), arguments.output.path, training_data=arguments.training_data
     )
-    # The file is described, because it holds less than the model does.
-    print(model.summary() if "summary" in model.abilities else describe(arguments.output.path))
+    if "summary" in model.abilities:
+        print(model.summary())
+    else:  # The file is described, because it holds less than the model does.
+        print(describe(arguments.output.path), model.outcome_statement(), sep="\n")
     say(f"Saved {arguments.output.path}.")
 
 

@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 from .._errors import InputError, Option
 from .._tasks import one_blas_thread
-from ..data import Schema, Table, Views, id_hashes, learn_scales, read_new_samples
+from ..data import Schema, Table, Views, id_hashes, in_layers, learn_scales, read_new_samples
 from ..outcomes import Labelled, Numbers, Outcome, is_known, read_labelled, read_outcomes
 from ._members import FittedMember, availability
 from ._probe import Probe
@@ -147,6 +147,7 @@ class MemberModel(BaseEstimator):
         targets = data.outcome.targets(data.y)
         scales = learn_scales(data.table, targets.values, targets.weights)
         self.schema_ = replace(data.table.schema, scales=scales)
+        self.layers_ = data.layers
         self.sample_hashes_ = data.sample_hashes()
         self.n_samples_ = int(data.is_counted.sum())
         self.n_without_outcome_ = data.n_without_outcome
@@ -186,6 +187,7 @@ class MemberModel(BaseEstimator):
 
     def _read_new(self, X: Any, samples: Any = None) -> tuple[Table, bool]:
         self._require_fit()
+        X = in_layers(X, vars(self).get("layers_", {}))
         return read_new_samples(X, self.schema_, type(self).__name__, samples)
 
     def was_trained_on(self, samples: Any) -> np.ndarray:

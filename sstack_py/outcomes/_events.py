@@ -24,7 +24,7 @@ _YES, _NO = {"true", "t", "yes", "y"}, {"false", "f", "no", "n"}
 _NUMERAL = re.compile(r"\d+(\.0*)?")
 
 _NAMES_AN_EVENT = re.compile(
-    "event|status|dead|death|died|deceased|relaps|recur|progress|fail|indicator"
+    "event|status|vital|dead|death|died|deceased|relaps|recur|progress|fail|indicator"
 )
 _NAMES_CENSORING = re.compile(r"cnsr|alive|living|surviv(ed|ors?|ing)\b")
 # Published data use each of these both ways round.

@@ -18,6 +18,7 @@ from ..data import (
     feature_sources,
     id_hashes,
     keep_in_place,
+    layers_of,
     learn_table,
     match_with_vectors,
     obs_columns,
@@ -170,6 +171,7 @@ def read_labelled(
         n_copies=n_copies,
         has_ids=any(source.has_ids for source in sources),
         source=vectors[y_name],
+        layers=layers_of(X),
     )
 
 

@@ -41,15 +41,18 @@ class TimeScale:
         training hazard expects while both were followed.
         """
         end, own_end = self.times[-1], np.quantile(y[:, 0], _MOST)
-        observed = y[y[:, 0] <= end, 1].sum()
-        expected = np.interp(y[:, 0], np.r_[0, self.times], np.r_[0, self.cumulative]).sum()
+        # Late on, a hazard may level off, and then only the early events tell the units apart.
+        horizons = np.array([[min(np.median(self.times), np.median(y[:, 0]))], [end]])
+        observed = (y[:, 0] <= horizons) @ y[:, 1]
+        followed = np.minimum(y[:, 0], horizons)
+        expected = np.interp(followed, np.r_[0, self.times], np.r_[0, self.cumulative]).sum(axis=1)
         if own_end * _OTHER_RANGE < end:
-            chance = poisson.sf(observed - 1, expected * _OTHER_RATE)
+            chances = poisson.sf(observed - 1, expected * _OTHER_RATE)
         elif own_end > end * _OTHER_RANGE:
-            chance = poisson.cdf(observed, expected / _OTHER_RATE)
+            chances = poisson.cdf(observed, expected / _OTHER_RATE)
         else:
             return
-        if chance < 0.05:
+        if chances.min() < 0.025:
             raise InputError(
                 f"The times seem to be in another unit: most run from {rounded(y[:, 0].min()):g} "
                 f"to {rounded(own_end):g}, and those that the model was fitted on from "
