@@ -15,7 +15,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 import sstack_py as ss
 from sstack_py._tasks import generator
-from sstack_py.evaluation import TESTS, Comparison, make_splits, read_study
+from sstack_py.evaluation import Comparison, Predictions, Scorer, make_splits, read_study
+from sstack_py.evaluation._significance import fold_test, wilcoxon_p_value
 
 from .report import run_parts
 
@@ -90,18 +91,23 @@ def p_values(task: str, repeats: int, seed: int, *study: Any) -> pd.DataFrame:
         make_splits(data, 5, repeats, generator(seed)),
         data.outcome.for_scoring(data.y),
     )
-    X, y, differences = data.table.values, data.y, []
-    for train, test in ((split.train, split.test) for split in splits):
-        fits = (_MODELS[task](view).fit(X[train], y[train]) for view in range(2))
-        outputs = np.array([outcome.outputs_of(fit, X[test]) for fit in fits])
-        differences.append(
-            [outcome.score(name, y[test], outputs) @ [1, -1] for name in _METRICS[task]]
+    X, y, fits = data.table.values, data.y, {}
+    for view, name in enumerate("ab"):
+        models = (_MODELS[task](view).fit(X[split.train], y[split.train]) for split in splits)
+        fits[name] = [Predictions(*[outcome.outputs_of(model, X)] * 2) for model in models]
+    corrected, found = fold_test(Scorer.of_folds(data, splits, fits, outcome)), {}
+    for metric in _METRICS[task]:
+        of_a, of_b = (
+            np.array(
+                [
+                    outcome.score(metric, y[s.test], fit.values[s.test])
+                    for s, fit in zip(splits, own, strict=True)
+                ]
+            )
+            for own in fits.values()
         )
-    found = {
-        name: [test(one, splits).p_value for one in np.transpose(differences)]
-        for name, test in TESTS.items()
-    }
-    return pd.DataFrame(found, _METRICS[task])
+        found[metric] = corrected(metric, "a", "b").p_value, wilcoxon_p_value(of_a - of_b)
+    return pd.DataFrame(found, ["corrected", "wilcoxon"]).T
 
 
 def share_found(

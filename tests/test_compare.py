@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 
 import sstack_py as ss
 from benchmarks import evaluation as benchmark
-from sstack_py.evaluation import Split, corrected_test, risk_groups
+from sstack_py.evaluation import Split, corrected_test
 from sstack_py.evaluation._neighbours import choose_donors, filled_from_neighbours
 
 
@@ -167,7 +167,8 @@ def test_a_constant_scores_as_chance(cv):
     X, rng = noise(40)
     y = rng.normal(size=40)
     models = {"mean": DummyRegressor(), "fixed": DummyRegressor(strategy="constant", constant=1)}
-    assert (scores(run(X, y, models, cv=cv), "r")[["value", "low", "high"]] == 0).all(axis=None)
+    found = scores(run(X, y, models, cv=cv), "r")
+    assert (found["value"] == 0).all() and found[["low", "high"]].isna().all(axis=None)
     for labels in (y > 0.3, np.digitize(y, [-0.4, 0.5])):
         result = run(X, labels, [DummyClassifier()], cv=cv)
         assert scores(result, "auc")["value"].tolist() == pytest.approx([0.5, 0.5])
@@ -355,8 +356,13 @@ def test_survival_says_whether_the_other_views_add():
         1, abs=0.25
     )
     assert result.notes[0].startswith("The other views add to 'clinic'")
-    last = risk_groups(result).query("time < 4").groupby("group", sort=False)["survival"].last()
-    assert last.index[0] == "low risk" and last.is_monotonic_decreasing
+    last = (
+        result.risk_groups()
+        .curves.query("time < 4")
+        .groupby("group", sort=False)["survival"]
+        .last()
+    )
+    assert last.index[0] == "low" and last.is_monotonic_decreasing
 
     wide["rna"] = wide["rna"].drop(columns=["gene1", "gene2"])
     del wide["protein"]

@@ -54,7 +54,7 @@ def test_the_calibration_slope_is_a_logistic_regressions():
     classes = Classes(np.arange(2), 1)
     assert classes.score("calibration_slope", y, outputs) == pytest.approx(fitted.coef_[0, 0], 1e-3)
     assert classes.score("calibration_slope", y, outputs * 0 + 0.3) == 0
-    assert classes.score("calibration_slope", y, 0.4 + 0.2 * np.eye(2)[y]) == 10
+    assert np.isnan(classes.score("calibration_slope", y, 0.4 + 0.2 * np.eye(2)[y]))
 
 
 def censored(rng, n):

@@ -267,7 +267,8 @@ def test_calibration_of_probabilities_and_of_a_new_cohort(classes):
 def test_survival_plots():
     views, y = ss.datasets.make_survival(150)
     model = ss.ForestSurvival(20, random_state=0).fit(views, y)
-    ax, risks = plot.risk_groups(model, views, y, n_groups=2), model.predict(views)
+    ax = plot.risk_groups(model, views, y, n_groups=2)
+    risks = model.held_out_risks_["risk"]
     ticks = [tick for tick in ax.get_xticks() if tick <= y["time"].max()]
     at_risk = [str((y["time"][risks > risks.median()] >= tick).sum()) for tick in ticks]
     assert [text.get_text() for text in ax.texts][-len(ticks) - 1 :] == ["high risk", *at_risk]

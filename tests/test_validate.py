@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sstack_py as ss
-from sstack_py.evaluation import calibration_table, predict_cohort, risk_groups
+from sstack_py.evaluation import calibration_table, predict_cohort
 
 
 def halves(views, y):
@@ -122,21 +122,23 @@ def test_survival_within_the_models_follow_up():
     assert row(result.table, "concordance")["value"] == pytest.approx(model.score(X_new, y_new))
     assert result.outcome.times.max() <= 3 and result.table["value"].notna().all()
 
-    bands = calibration_table(predict_cohort(model, X_new, y_new, time=2), time=2)
+    bands = calibration_table(predict_cohort(model, X_new, y_new, horizon=2), time=2)
     dead = 1 - model.predict_survival(X_new, [2]).mean()
     assert np.average(bands["predicted"], weights=bands["n_samples"]) == pytest.approx(dead)
-    with pytest.raises(ss.InputError, match="time must be a number from 0 to 3"):
-        predict_cohort(model, X_new, y_new, time=5)
+    with pytest.raises(ss.InputError, match=r"must lie from the first event, at .* to 3,"):
+        predict_cohort(model, X_new, y_new, horizon=5)
 
     high = y_new[model.predict(X_new) > np.median(model.predict(X_new))]
     _, curve, band = estimate(high["event"] > 0, high["time"], conf_type="log-log")
-    ours = risk_groups(result, n_groups=2).query("group == 'high risk' and time > 0")
+    ours = result.risk_groups(n_groups=2).curves.query("group == 'high' and time > 0")
     np.testing.assert_allclose(ours[["survival", "low", "high"]].T, [curve, *band], atol=1e-4)
 
 
 def test_bad_input(diabetes):
     model, X, y = diabetes
-    with pytest.raises(ss.InputError, match=r"estimator of sstack_py.*got Ridge"):
+    with pytest.raises(ss.InputError, match=r"must be a fitted estimator.*got str"):
+        ss.validate("forest", X, y)
+    with pytest.raises(NotFittedError):
         ss.validate(make_pipeline(Ridge()), X, y)
     with pytest.raises(NotFittedError):
         ss.validate(ss.ForestRegressor(), X, y)

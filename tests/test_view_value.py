@@ -39,21 +39,25 @@ def test_curves_tell_a_useful_view_from_more_patients():
 def test_no_fit_has_seen_a_patient_that_it_scores(study, monkeypatch):
     views, y = study
     patients = pd.Series(np.arange(120) // 3, y.index)
-    fit, score, seen, overlaps = _view_value.fit_autostack, _view_value._Study.score, [], []
+    predict, fit, seen = _view_value._predict_from_design, _view_value.fit_autostack, []
+    splits = [
+        (np.flatnonzero(patients % 2 == k), np.flatnonzero(patients % 2 != k)) for k in (0, 1)
+    ]
 
     def watched_fit(data, outcome, seed):
         seen.append(set(patients[data.table.samples]))
         assert len(data.y) == 3 * len(seen[-1])
         return fit(data, outcome, seed)
 
-    def watched_score(self, rows, outputs):
-        overlaps.append(seen[-1] & set(patients[self.data.table.samples[rows]]))
-        return score(self, rows, outputs)
+    def watched_design(study, split, seed, design):
+        outputs = predict(study, split, seed, design)
+        assert not seen[-1] & set(patients[study.data.table.samples[split.test]])
+        return outputs
 
     monkeypatch.setattr(_view_value, "fit_autostack", watched_fit)
-    monkeypatch.setattr(_view_value._Study, "score", watched_score)
-    ss.view_value(views, y, patients, cv=2, repeats=1, random_state=0, n_jobs=1)
-    assert overlaps and not any(overlaps)
+    monkeypatch.setattr(_view_value, "_predict_from_design", watched_design)
+    ss.view_value(views, y, patients, cv=splits, random_state=0, n_jobs=1)
+    assert seen[:2] == [set(range(0, 40, 2)), set(range(1, 40, 2))] and len(seen) > 2
 
 
 def test_a_single_view_is_set_against_no_features(study):

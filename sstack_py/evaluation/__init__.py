@@ -1,41 +1,57 @@
 """Scoring models on samples that they did not see."""
 
-from ._calibration import binned_calibration, calibration_table, of_model, risk_groups
+from ._calibration import binned_calibration, calibration_table
 from ._compare import compare, presence_notes, read_study, scoring_outcome
+from ._decisions import TREAT_ALL, TREAT_NONE, events_by_model, net_benefit_table
 from ._entrants import MODEL_NAMES
 from ._estimators import fit_autostack, fit_estimator
 from ._folds import Fold, Predictions, Split, make_splits
-from ._results import Comparison, Predicted, Validation
+from ._gain import gain_over, presence_marks
+from ._levels import Levels, read_levels
+from ._results import Comparison, Predicted, Validation, of_model
+from ._risk_groups import RiskGroups, risk_groups
 from ._rivals import RIVALS, fit_rival
 from ._scores import Scorer
 from ._significance import TESTS, Difference, corrected_test
-from ._validate import predict_cohort, validate
+from ._summary import Summarised
+from ._validate import cohort_groups, predict_cohort, validate
 from ._wrappers import Unwrapped, unwrap
 
 __all__ = [
     "MODEL_NAMES",
     "RIVALS",
     "TESTS",
+    "TREAT_ALL",
+    "TREAT_NONE",
     "Comparison",
     "Difference",
     "Fold",
+    "Levels",
     "Predicted",
     "Predictions",
+    "RiskGroups",
     "Scorer",
     "Split",
+    "Summarised",
     "Unwrapped",
     "Validation",
     "binned_calibration",
     "calibration_table",
+    "cohort_groups",
     "compare",
     "corrected_test",
+    "events_by_model",
     "fit_autostack",
     "fit_estimator",
     "fit_rival",
+    "gain_over",
     "make_splits",
+    "net_benefit_table",
     "of_model",
     "predict_cohort",
+    "presence_marks",
     "presence_notes",
+    "read_levels",
     "read_study",
     "risk_groups",
     "scoring_outcome",

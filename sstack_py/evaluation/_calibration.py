@@ -1,4 +1,4 @@
-"""What happened to samples with like predictions: calibration, and the curves of risk groups."""
+"""What happened to samples with like predictions: calibration."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._errors import InputError, Option, number_within, some, whole_number
-from ._results import Predicted
+from .._errors import InputError, Option, number_within
+from ._intervals import TAIL, design_effect, wilson
+from ._kinds import horizon_of
+from ._results import Predicted, of_model
+from ._risk_groups import equal_groups, survival_curve
 
 _MOST_BANDS, _SAMPLES_PER_BAND = 10, 25
-_GROUP_NAMES = {2: ["low risk", "high risk"], 3: ["low risk", "middle risk", "high risk"]}
 _COLUMNS = ["of", "predicted", "observed", "low", "high", "n_samples"]
 
 
@@ -22,18 +24,9 @@ class _Claim(NamedTuple):
 
     of: str
     predicted: np.ndarray
-    # Takes some of the samples. Returns what was observed of them, with its 95% interval.
-    observe: Callable[[np.ndarray], tuple[float, float, float]]
-    limits: tuple[float, float] = (0, 1)
-
-
-def of_model(predictions: pd.DataFrame, model: str | None) -> pd.DataFrame:
-    """Return one model's predictions, by default the first's, with each sample once."""
-    names = predictions["model"].unique().tolist()
-    model = names[0] if model is None else model
-    if model not in names:
-        raise InputError(Option("model"), f" must be one of {some(names, 40)}; got {model!r}.")
-    return predictions[predictions["model"] == model].drop_duplicates("sample")
+    # Takes marks of some samples, and their groups or None. Returns what was observed of them,
+    # with its 95% interval.
+    observe: Callable[[np.ndarray, Any], tuple[float, float, float]]
 
 
 def calibration_table(
@@ -42,42 +35,37 @@ def calibration_table(
     """Return of, predicted, observed, low, high and n_samples for each band of predictions.
 
     `of` says what is predicted: the outcome, a class, or the event by `time`, which defaults to the
-    median time of the events. `result` is from `compare` or `validate`.
+    horizon, or else the median time of the events. `result` is from `compare` or `validate`.
     """
     table, outcome = of_model(result.levelled, model), result.outcome
     claims = _CLAIMS[outcome.task](table, outcome, time=time, pos_label=pos_label)
-    return pd.concat([_bands(one, result.samples_per_group) for one in claims], ignore_index=True)
+    groups = table["group"].to_numpy() if "group" in table else None
+    return pd.concat([_bands(one, groups) for one in claims], ignore_index=True)
 
 
 def binned_calibration(is_case: np.ndarray, chances: np.ndarray) -> pd.DataFrame:
     """Return `calibration_table` for plain probabilities of one class."""
-    return _bands(_chance_of("case", is_case, chances), 1.0)
+    return _bands(_chance_of("case", is_case, chances), None)
 
 
-def _bands(claim: _Claim, samples_per_group: float) -> pd.DataFrame:
+def _bands(claim: _Claim, groups: np.ndarray | None) -> pd.DataFrame:
     n_bands = int(np.clip(len(claim.predicted) // _SAMPLES_PER_BAND, 2, _MOST_BANDS))
-    bands, rows = _cut(claim.predicted, n_bands), []
+    bands, rows = equal_groups(claim.predicted, n_bands).codes, []
     for band in np.unique(bands):
-        observed, *ends = claim.observe(inside := bands == band)
-        # At worst, a group's samples count as one.
-        ends = observed + np.sqrt(samples_per_group) * (np.array(ends) - observed)
-        predicted = claim.predicted[inside].mean()
-        rows.append((claim.of, predicted, observed, *ends.clip(*claim.limits), inside.sum()))
+        inside = bands == band
+        observed = claim.observe(inside, None if groups is None else groups[inside])
+        rows.append((claim.of, claim.predicted[inside].mean(), *observed, inside.sum()))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _cut(values: np.ndarray, n_bands: int) -> np.ndarray:
-    """Return bands of about equal size, with equal values in one."""
-    return np.searchsorted(np.quantile(values, np.arange(1, n_bands) / n_bands), values)
-
-
 def _of_numbers(table: pd.DataFrame, outcome: Any, **_: Any) -> Iterator[_Claim]:
-    def observe(inside: np.ndarray) -> tuple[float, float, float]:
+    def observe(inside: np.ndarray, groups: Any) -> tuple[float, float, float]:
         own = table["observed"][inside]
-        reach = own.sem() * stats.t.ppf(0.975, max(len(own) - 1, 1))
+        error = own.sem() * np.sqrt(design_effect(own.to_numpy() - own.mean(), groups))
+        reach = (error or np.nan) * stats.t.isf(TAIL, len(own) - 1)
         return own.mean(), own.mean() - reach, own.mean() + reach
 
-    yield _Claim("outcome", table["predicted"].to_numpy(), observe, (-np.inf, np.inf))
+    yield _Claim("outcome", table["predicted"].to_numpy(), observe)
 
 
 def _of_classes(table: pd.DataFrame, classes: Any, pos_label: Any, **_: Any) -> Iterator[_Claim]:
@@ -90,9 +78,9 @@ def _of_classes(table: pd.DataFrame, classes: Any, pos_label: Any, **_: Any) -> 
 
 
 def _chance_of(name: str, is_case: np.ndarray, chances: np.ndarray) -> _Claim:
-    def observe(inside: np.ndarray) -> tuple[float, float, float]:
-        found = stats.binomtest(int(is_case[inside].sum()), int(inside.sum()))
-        return found.statistic, *found.proportion_ci(method="wilson")
+    def observe(inside: np.ndarray, groups: Any) -> tuple[float, float, float]:
+        share = is_case[inside].mean()
+        return share, *wilson(share, inside.sum() / design_effect(is_case[inside] - share, groups))
 
     return _Claim(name, chances, observe)
 
@@ -101,6 +89,7 @@ def _of_survival(
     table: pd.DataFrame, outcome: Any, time: float | None, **_: Any
 ) -> Iterator[_Claim]:
     times, curves = outcome.times, table.filter(regex="^survival_").to_numpy()
+    time = horizon_of(outcome) if time is None else time
     when = times[len(times) // 2] if time is None else number_within(time, "time", 0, times[-1])
     if np.isnan(curves).any():
         raise InputError(f"{table['model'].iloc[0]!r} predicts no survival curve up to {when:g}.")
@@ -108,8 +97,8 @@ def _of_survival(
     hazards = -np.log(np.maximum(curves, 1e-300))
     shares = [np.interp(when, np.r_[0, times], np.r_[0, one]) for one in np.eye(len(times))]
 
-    def observe(inside: np.ndarray) -> tuple[float, float, float]:
-        curve = _kaplan_meier(table[inside])
+    def observe(inside: np.ndarray, groups: Any) -> tuple[float, float, float]:
+        curve = survival_curve(table[["time", "event"]].to_numpy(float)[inside], groups)
         last = curve[curve["time"] <= when].iloc[-1]
         if when > curve["time"].max() and last["survival"] > 0:
             return np.nan, np.nan, np.nan  # Nobody was followed so long.
@@ -123,36 +112,3 @@ _CLAIMS: dict[str, Callable[..., Iterator[_Claim]]] = {
     "classification": _of_classes,
     "survival": _of_survival,
 }
-
-
-def risk_groups(result: Predicted, model: str | None = None, n_groups: int = 3) -> pd.DataFrame:
-    """Return the Kaplan-Meier curves of equal groups by predicted risk, from low to high.
-
-    The columns are group, time, survival, low, high, n_at_risk and n_censored. Each curve starts at
-    time 0 and ends at its group's last follow-up. `result` is from `compare` or `validate`.
-    """
-    table, n_groups = of_model(result.levelled, model), whole_number(n_groups, "n_groups", 2)
-    if "event" not in table:
-        raise InputError(f"Risk groups are for survival; these predict {result.outcome.noun}.")
-    groups = np.unique(_cut(table["predicted"].to_numpy(), n_groups), return_inverse=True)[1]
-    n_groups = int(groups.max()) + 1
-    names = _GROUP_NAMES.get(n_groups, [f"risk {k + 1} of {n_groups}" for k in range(n_groups)])
-    curves = {name: _kaplan_meier(table[groups == at]) for at, name in enumerate(names)}
-    return pd.concat(curves, names=["group"]).reset_index("group").reset_index(drop=True)
-
-
-def _kaplan_meier(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the curve with Greenwood's interval, taken on the log-log scale."""
-    counts = table.groupby("time")["event"].agg(["size", "sum"])
-    times = np.r_[0.0, counts.index]
-    leaving, events = (np.r_[0, counts[name]] for name in ("size", "sum"))
-    at_risk = leaving[::-1].cumsum()[::-1]
-    survival = np.cumprod(1 - events / at_risk)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        spread = np.sqrt(np.cumsum(events / at_risk / (at_risk - events))) / -np.log(survival)
-        low, high = (survival ** np.exp(sign * 1.96 * spread) for sign in (1, -1))
-    # Before the first event and after the last patient Greenwood has no answer; a binomial has.
-    low = np.where(survival == 1, 0.025 ** (1 / at_risk), np.nan_to_num(low))
-    high = np.where(survival == 0, 1 - 0.025 ** (1 / max(events.sum(), 1)), high)
-    columns = {"time": times, "survival": survival, "low": low, "high": high}
-    return pd.DataFrame(columns | {"n_at_risk": at_risk, "n_censored": leaving - events})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,16 @@ from ..data import Views, has_ids
 from ..learners import Training
 from ..models import explained_share, presence_note, presence_share, telling_gaps
 from ..outcomes import Labelled, Outcome, choose_kind, read_labelled
-from ._entrants import Entrant, enter, groups_column, named_models
+from ._decisions import net_benefit_table
+from ._entrants import Entrant, enter, groups_column, is_estimator, named_models
 from ._folds import Fold, Predictions, Split, make_splits
+from ._gain import gain_note, gain_table, like_with_like
 from ._kinds import KINDS
 from ._levels import Levels, read_levels
 from ._results import Comparison
 from ._rivals import Rivals
 from ._scores import Scorer, levelled
-from ._significance import TESTS, paired_tests
+from ._significance import TESTS, Difference, fold_test, paired_tests, wilcoxon_p_value
 
 
 def compare(
@@ -33,6 +35,7 @@ def compare(
     repeats: int = 3,
     *,
     by: Any = None,
+    horizon: float | None = None,
     test: str = "corrected",
     task: str | None = None,
     pos_label: Any = None,
@@ -51,10 +54,11 @@ def compare(
     y : array-like or DataFrame
         Numbers, classes, or the columns `time` and `event`.
     models : dict or list, optional
-        Each is a scikit-learn estimator; a view's name, for AutoStack on that view alone; or one of
-        "AutoStack", "forest", "knn + forest", "linear" and "best view", which are the default. For
-        survival the default is "AutoStack", "forest", "Cox" (one for each narrow view) and
-        "Kaplan-Meier". The "presence" baseline is always added.
+        Each is a scikit-learn estimator, or one of "AutoStack", "forest", "knn + forest", "linear"
+        and "best view", which are the default. For survival the default is "AutoStack", "forest",
+        "Cox" (one for each narrow view) and "Kaplan-Meier". "presence" is always added. A view's
+        name, or several as "clinic+lab", is AutoStack on those alone: a baseline, to which the
+        other views are then said to add or not.
     groups : array-like or str, optional
         Each sample's patient, or the name of that column of `X`. Folds keep groups whole, and
         models that take groups get them.
@@ -66,6 +70,9 @@ def compare(
     by : array-like or str, optional
         A possible confounder such as the site, or the name of that column of `X`. Models are also
         scored within each of its levels, and a baseline that sees only `by` is added.
+    horizon : float, optional
+        For survival, a time at which to score too, in the unit of `y`. It adds the metrics `auc`,
+        `brier` and `observed_expected`, and the net benefit.
     test : {"corrected", "wilcoxon"}
         How models are tested against each other. The first is Nadeau and Bengio's t-test, which
         allows for folds sharing their samples. The second does not, and so finds differences that
@@ -98,43 +105,52 @@ def compare(
     >>> result.table.query("metric == 'r'")["model"].tolist()
     ['linear', 'presence']
     """
-    one_of(test, "test", tuple(TESTS))
+    one_of(test, "test", TESTS)
     named = named_models(models)
-    estimators = [model for model in named.values() if not isinstance(model, str)]
+    estimators = [model for model in named.values() if is_estimator(model)]
     data = read_study(X, y, groups, estimators, task=task, views=views, transform=transform)
     # Without ids, `by` has a row for each of `y`, also for those that were left out.
     rows = slice(None) if by is None or has_ids(X) else data.y_rows
     levels, rng = read_levels(X, by, data.table.samples, rows), generator(random_state)
     grouped = groups is not None or groups_column(estimators) is not None
     splits = make_splits(data, cv, repeats, rng, grouped=grouped)
-    outcome = scoring_outcome(data, splits, pos_label)
+    outcome = scoring_outcome(data, splits, pos_label, horizon)
     entrants = enter(named, data, levels, transform)
     seeds = [draw_seed(rng) for _ in splits]
+
+    def fit(some: Mapping[str, Entrant]) -> dict[str, list[Predictions]]:
+        return _fit_all(some, data, outcome, splits, seeds, n_jobs, verbose)
+
     with one_blas_thread():
-        fits = _fit_all(entrants, data, outcome, splits, seeds, n_jobs, verbose)
+        fits = fit(entrants)
+        pair = like_with_like(entrants, Scorer.of_folds(data, splits, fits, outcome), data)
+        if pair is not None and pair.baseline not in fits:
+            # It stands before the baselines that see no measurements, which come last.
+            n_last = 1 if levels is None else 2
+            fitted, twin = list(fits.items()), fit({pair.baseline: pair.entrant})
+            fits = dict(fitted[:-n_last]) | twin | dict(fitted[-n_last:])
         scorer = Scorer.of_folds(data, splits, fits, outcome)
         table, by_level = scorer.table(rng), scorer.by("level", levels and levels.labels, rng)
         tested, trained = (_fold_scores(fits, data, outcome, splits, p) for p in ("test", "train"))
-        directed = {name: s for name, s in tested.items() if outcome.metrics[name].ideal is None}
-        tests = paired_tests(directed, list(fits), splits, test)
-        notes = [
-            *presence_notes(data),
-            *_confounder_notes(data, levels),
-            *_gain_notes(entrants, table, tests, KINDS[outcome.task].headline),
-        ]
+        tests = paired_tests(scorer, _paired_test(test, scorer, tested))
+        gain = gain_table(scorer, pair, data)
+        notes = [*presence_notes(data), *_confounder_notes(data, levels), *gain_note(gain)]
     unseen = {name: Predictions.out_of_fold(found, splits) for name, found in fits.items()}
     on_one_level = {
         name: unseen[name]._replace(values=levelled(fits[name], splits, outcome)) for name in fits
     }
+    predictions = _prediction_table(unseen, data, outcome, splits)
     return Comparison(
         table=table,
         by_level=by_level,
-        predictions=_prediction_table(unseen, data, outcome, splits),
+        predictions=predictions,
         levelled=_prediction_table(on_one_level, data, outcome, splits),
         fold_scores=_fold_table(list(fits), splits, tested, trained),
         tests=tests,
+        gain=gain,
+        net_benefit=net_benefit_table(predictions, outcome),
         outcome=outcome,
-        samples_per_group=1.0 if data.groups is None else len(data.y) / len(set(data.groups)),
+        statement=data.statement(outcome),
         notes=notes,
     )
 
@@ -164,12 +180,15 @@ def read_study(
     )
 
 
-def scoring_outcome(data: Labelled, splits: Sequence[Split], pos_label: Any = None) -> Outcome:
+def scoring_outcome(
+    data: Labelled, splits: Sequence[Split], pos_label: Any = None, horizon: float | None = None
+) -> Outcome:
     """Return the outcome as the models of every fold can be scored."""
     return KINDS[data.outcome.task].within_follow_up(
         data.outcome.for_scoring(data.y, pos_label),
         data.y,
         lambda: min(data.y[split.train, 0].max() for split in splits),
+        horizon,
     )
 
 
@@ -185,7 +204,9 @@ def _fit_all(
     """Return each model's predictions in each fold. A fold's rivals are one task, to share work."""
     batches = [{name: one} for name, one in entrants.items() if not one.is_rival]
     batches.append({name: one for name, one in entrants.items() if one.is_rival})
-    tasks = [(batch, *fold) for batch in batches for fold in zip(splits, seeds, strict=True)]
+    tasks = [
+        (batch, *fold) for batch in batches if batch for fold in zip(splits, seeds, strict=True)
+    ]
     fits: dict[str, list[Predictions]] = {name: [] for name in entrants}
     shared = (data, outcome)
     for found in run_tasks(_fit_fold, tasks, n_jobs, shared=shared, label="folds", verbose=verbose):
@@ -224,6 +245,18 @@ def _fold_scores(
     return scores
 
 
+def _paired_test(
+    test: str, scorer: Scorer, fold_scores: Mapping[str, np.ndarray]
+) -> Callable[[str, str, str], Difference]:
+    corrected, models = fold_test(scorer), list(scorer.models)
+
+    def wilcoxon(metric: str, a: str, b: str) -> Difference:
+        of_a, of_b = (fold_scores[metric][:, models.index(one)] for one in (a, b))
+        return corrected(metric, a, b)._replace(p_value=wilcoxon_p_value(of_a - of_b))
+
+    return wilcoxon if test == "wilcoxon" else corrected
+
+
 def _numbered(splits: Sequence[Split]) -> pd.DataFrame:
     repeats = pd.Series([split.repeat + 1 for split in splits])
     return pd.DataFrame({"repeat": repeats, "fold": repeats.groupby(repeats).cumcount() + 1})
@@ -255,7 +288,9 @@ def _prediction_table(
     shared = {
         name: np.repeat(column.to_numpy(), sizes) for name, column in _numbered(splits).items()
     }
-    shared |= {"sample": data.table.samples[rows]} | outcome.observed_columns(data.y[rows])
+    shared |= {"sample": data.table.samples[rows]}
+    shared |= {} if data.groups is None else {"group": data.groups[rows]}
+    shared |= outcome.observed_columns(data.y[rows])
     tables = [
         pd.DataFrame({"model": name} | shared | found.columns(outcome))
         for name, found in fits.items()
@@ -282,35 +317,4 @@ def _confounder_notes(data: Labelled, levels: Levels | None) -> list[str]:
     return [
         f"{levels.name!r} alone predicts the outcome: it explains {share:.0%} of its variance. "
         "Models can learn that in place of biology, so judge them within each level."
-    ]
-
-
-def _gain_notes(
-    entrants: Mapping[str, Entrant], table: pd.DataFrame, tests: pd.DataFrame, metric: str
-) -> list[str]:
-    """Say whether the first model on all views beats the best of those on one view."""
-    scores = table[table["metric"] == metric].set_index("model")["value"].dropna()
-    alone = [name for name in scores.index if entrants[name].view is not None]
-    whole = [name for name in scores.index if entrants[name].has_every_view]
-    if not alone or not whole:
-        return []
-    best, first = scores[alone].idxmax(), whole[0]
-    pairs = tests[tests["metric"] == metric].set_index(["model_a", "model_b"])
-    sign, row = (
-        (1, pairs.loc[first, best])
-        if (first, best) in pairs.index
-        else (-1, pairs.loc[best, first])
-    )
-    low, high = sorted([sign * row["low"], sign * row["high"]])
-    if np.isnan(low):
-        return []
-    view = repr(entrants[best].view)
-    verdict = (
-        f"The other views add to {view}"
-        if low > 0
-        else f"No clear gain from adding the other views to {view}"
-    )
-    return [
-        f"{verdict}: {first} differs from {best!r} by {sign * row['difference']:+.3f} in {metric} "
-        f"(95% interval {low:+.3f} to {high:+.3f}, p = {row['p_value']:.2g})."
     ]

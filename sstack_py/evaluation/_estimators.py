@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from ..learners import (
     seeded_clone,
 )
 from ..outcomes import Outcome
-from ._folds import Fold, Predictions
+from ._folds import Fold, Predictions, presence_of
 from ._wrappers import calls_of
 
 # Their estimators want plain numbers. Anyone else's may pick columns by name.
@@ -68,16 +68,16 @@ def fit_autostack(fold: Fold, outcome: Outcome, seed: int) -> Predictions:
         return fold.uninformed(outcome)
     model = AUTOSTACKS[outcome.task](random_state=seed, n_jobs=1, verbose=False)
     with unchecked():
-        outputs = model.fit(data, None).outputs(fold.table)
-    values = model.scored_outputs(outputs, outcome)
+        values = model.fit(data, None)._outputs_to_score(fold.table, outcome)
     return Predictions(values, values)
 
 
-def fit_on_view(view: str, estimator: Any, fold: Fold, outcome: Outcome, seed: int) -> Predictions:
-    """Fit an estimator, or for None AutoStack, on one view. Who lacks it gets the mean."""
-    has = fold.table.present[:, list(fold.table.schema.views).index(view)]
+def fit_on_views(
+    views: Sequence[str], fit: Callable[..., Predictions], fold: Fold, outcome: Outcome, seed: int
+) -> Predictions:
+    """Call one of the functions above on some of the views. Who lacks them all gets the mean."""
+    has = presence_of(fold.table, views).any(axis=1)
     values, calls = (part.copy() for part in fold.uninformed(outcome))
     if has[fold.rows].sum() >= _FEWEST_SAMPLES:
-        fit = fit_autostack if estimator is None else partial(fit_estimator, estimator)
-        values[has], calls[has] = fit(fold.on_view(view, has), outcome, seed)
+        values[has], calls[has] = fit(fold.on_views(views, has), outcome, seed)
     return Predictions(values, calls)

@@ -76,18 +76,26 @@ class Fold:
         """Return the same fold with other features."""
         return Fold(replace(self.labelled, table=table.take(self.rows)), table, self.rows)
 
-    def on_view(self, view: str, has: np.ndarray) -> Fold:
-        """Return the fold with only that view, and the samples that `has` marks as having it."""
+    def on_views(self, views: Sequence[str], has: np.ndarray) -> Fold:
+        """Return the fold with only those views, and the samples that `has` marks as having any."""
         whole, own = self.table, np.flatnonzero(has[self.rows])
-        columns = whole.schema.views[view]
-        values, present = whole.values[np.ix_(has, columns)], np.ones((has.sum(), 1), bool)
-        table = Table(values, present, whole.samples[has], whole.schema.only(columns, view))
+        parts = [whole.schema.views[view] for view in views]
+        columns, ends = np.concatenate(parts), np.cumsum([len(part) for part in parts])
+        places = dict(zip(views, np.split(np.arange(len(columns)), ends[:-1]), strict=True))
+        schema = replace(whole.schema.only(columns, views[0]), views=places)
+        present = presence_of(whole, views)[has]
+        table = Table(whole.values[np.ix_(has, columns)], present, whole.samples[has], schema)
         rows = (np.cumsum(has) - 1)[self.rows[own]]
         return Fold(_part_of(self.labelled, own, table.take(rows)), table, rows)
 
     def uninformed(self, outcome: Outcome) -> Predictions:
         values = np.tile(outcome.uninformed(self.labelled.y), (len(self.table.values), 1))
         return Predictions(values, values)
+
+
+def presence_of(table: Table, views: Sequence[str]) -> np.ndarray:
+    """Return (samples, views): who has each of these views."""
+    return table.present[:, [list(table.schema.views).index(view) for view in views]]
 
 
 def _part_of(data: Labelled, rows: np.ndarray, table: Table) -> Labelled:

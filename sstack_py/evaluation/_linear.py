@@ -1,7 +1,8 @@
 """Ridge regression for any outcome, with its penalty chosen by cross-validation.
 
-The inner folds and the fit on all samples are solved together, on the principal components and
-from one penalty to the next. There the problem is nearly round, and a few steps settle it.
+The models for numbers and classes are scikit-learn's, so that this rival owes nothing to ours. It
+has no Cox model. All work on the principal components, which changes no fit and makes a wide table
+narrow.
 """
 
 from __future__ import annotations
@@ -12,107 +13,121 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from ..learners import Training
+from ..outcomes import RiskSets
 
 _INNER_FOLDS = 5
-# The loss curves by 1 for numbers, and by less for classes and events. Only speed depends on it.
-_CURVATURE = 0.4
 # Each penalty is this share of the last. The best is then sought between them.
 _STEP, _WEAKEST_PENALTY = 1 / 4, 1e-2
-_SOLVER = {"maxiter": 50, "ftol": 1e-4, "gtol": 0, "maxcor": 5}
+_TOLERANCE, _MOST_ITERATIONS = 1e-3, 1000
 
-# Takes (samples, fits, outputs) linear scores, and (samples, fits) marks of the samples that count.
-# Returns each fit's negative log likelihood, and its gradient by the scores.
-Loss = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+# Takes a penalty and returns everyone's outputs. Each call starts from the solution of the last.
+Path = Callable[[float], np.ndarray]
 
 
 class _Family(NamedTuple):
-    loss: Loss
-    outputs: Callable[[np.ndarray], np.ndarray]  # from the scores
+    # Takes the training samples, those of them to fit on, their features, and everyone's.
+    path: Callable[[Training, np.ndarray, np.ndarray, np.ndarray], Path]
+    # Takes `y` and outputs, and returns the negative log likelihood.
+    loss: Callable[[np.ndarray, np.ndarray], float]
 
 
-def _gaussian(training: Training) -> _Family:
-    centre, spread = training.y.mean(), training.y.std() or 1.0
-    standard = (training.y - centre)[:, None, None] / spread
-
-    def loss(scores: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        misses = (scores - standard) * counts[..., None]
-        return (misses**2).sum(axis=(0, 2)) / 2, misses
-
-    return _Family(loss, lambda scores: centre + spread * scores)
+def _least_squares(training: Training, rows: np.ndarray, own: np.ndarray, X: np.ndarray) -> Path:
+    return lambda penalty: Ridge(penalty).fit(own, training.y[rows]).predict(X)[:, None]
 
 
-def _multinomial(training: Training) -> _Family:
-    marks = training.targets.values[:, None]
-    usual = np.log(np.maximum(marks.mean(axis=0)[0], 1e-9))
+def _logistic(training: Training, rows: np.ndarray, own: np.ndarray, X: np.ndarray) -> Path:
+    model = LogisticRegression(tol=_TOLERANCE, max_iter=_MOST_ITERATIONS, warm_start=True)
+    classes = training.outcome.numbered()
 
-    def chances(scores: np.ndarray) -> np.ndarray:
-        odds = np.exp(np.clip(scores, -100, 100) + usual)
-        return odds / (odds @ np.ones(len(usual)))[..., None]
+    def outputs(penalty: float) -> np.ndarray:
+        model.C = 1 / penalty
+        return classes.outputs_of(model.fit(own, training.y[rows]), X)
 
-    def loss(scores: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        fitted = chances(scores)
-        of_own_class = fitted[np.arange(len(marks)), :, training.y]
-        return -(counts * np.log(of_own_class)).sum(axis=0), (fitted - marks) * counts[..., None]
-
-    return _Family(loss, chances)
+    return outputs
 
 
-def _cox(training: Training) -> _Family:
-    """Cox's partial likelihood, with Breslow's rule for ties."""
-    time, event = training.y.T
-    order = np.argsort(time)
-    first, last = (np.searchsorted(time[order], time, side) for side in ("left", "right"))
-
-    def loss(scores: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        risks = np.clip(scores[..., 0], -100, 100)
-        hazards, events = counts * np.exp(risks), counts * event[:, None]
-        at_risk = np.maximum(hazards[order][::-1].cumsum(axis=0)[::-1][first], 1e-300)
-        expected = hazards * (events / at_risk)[order].cumsum(axis=0)[last - 1]
-        return (events * (np.log(at_risk) - risks)).sum(axis=0), (expected - events)[..., None]
-
-    return _Family(loss, lambda scores: scores)
+def _log_loss(y: np.ndarray, chances: np.ndarray) -> float:
+    return -np.log(np.maximum(chances[np.arange(len(y)), y], 1e-12)).sum()
 
 
-_FAMILIES = {"regression": _gaussian, "classification": _multinomial, "survival": _cox}
+def _partial_likelihood(
+    sets: RiskSets, events: np.ndarray, risks: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Return the negative log of Cox's, with Breslow's rule for ties, and its gradient."""
+    risks = np.maximum(risks - risks.max(), -300)
+    at_risk, counts = sets.at_risk(np.exp(risks)), sets.at_time(events)
+    expected = np.exp(risks) * np.cumsum(counts / at_risk)[sets.which]
+    return counts @ np.log(at_risk) - events @ risks, expected - events
+
+
+def _cox(training: Training, rows: np.ndarray, own: np.ndarray, X: np.ndarray) -> Path:
+    sets, events, slopes = RiskSets(training.y[rows]), training.y[rows, 1], np.zeros(own.shape[1])
+    curvatures = events.mean() * np.einsum("ij,ij->j", own, own)
+
+    def outputs(penalty: float) -> np.ndarray:
+        scale = 1 / np.sqrt(curvatures + penalty)  # It makes the problem nearly round.
+
+        def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+            tried = scaled * scale
+            loss, gradient = _partial_likelihood(sets, events, own @ tried)
+            return loss + penalty * tried @ tried / 2, (gradient @ own + penalty * tried) * scale
+
+        found = minimize(objective, slopes / scale, jac=True, method="L-BFGS-B", tol=_TOLERANCE**2)
+        slopes[:] = found.x * scale
+        return (X @ slopes)[:, None]
+
+    return outputs
+
+
+_FAMILIES = {
+    "regression": _Family(_least_squares, lambda y, outputs: ((outputs[:, 0] - y) ** 2).sum()),
+    "classification": _Family(_logistic, _log_loss),
+    "survival": _Family(
+        _cox, lambda y, outputs: _partial_likelihood(RiskSets(y), y[:, 1], outputs[:, 0])[0]
+    ),
+}
 
 
 def ridge(
     training: Training, features: np.ndarray, rows: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the outputs for all of the centred `features`, and held-out ones for the `rows`."""
-    family, n = _FAMILIES[training.outcome.task](training), len(rows)
+    family, y, everyone = _FAMILIES[training.outcome.task], training.y, np.arange(len(rows))
     components, sizes = _principal_components(features, rows)
-    # The intercept comes last, and goes unpenalised.
-    components = np.column_stack([components, np.ones(len(features))])
-    own, is_slope = components[rows], np.r_[np.ones(len(sizes)), 0]
-    folds = training.folds(np.arange(n), _INNER_FOLDS, seed)
-    counts = (folds[:, None] != np.arange(folds.max() + 2)) * 1.0  # The last fit has everyone.
+    own, folds = components[rows], training.folds(everyone, _INNER_FOLDS, seed)
+    parts = [folds != fold for fold in np.unique(folds)]
+    parts = [part for part in parts if part.any() and training.outcome.can_fit(y[part])]
+    paths = [family.path(training, part, own[part], own) for part in parts]
 
-    slopes = np.zeros((own.shape[1], counts.shape[1], training.outcome.n_outputs))
-    penalty, path = 4 * sizes.max(initial=1), []
-    while penalty > _WEAKEST_PENALTY:
-        slopes = _solve(family.loss, own, counts, penalty * is_slope, slopes)
-        scores = np.tensordot(own, slopes, 1)
-        # What the held-out samples add to the loss; this form serves Cox's risk sets too.
-        added = family.loss(scores, np.ones_like(counts))[0] - family.loss(scores, counts)[0]
-        path.append((added.sum(), penalty, slopes))
-        # The signal may lie in the smaller components, which only weaker penalties let in.
-        if (
-            added.sum() > min(step[0] for step in path)
-            and penalty * len(sizes) < _CURVATURE * sizes.sum()
-        ):
-            break
-        penalty *= _STEP
-    losses = [step[0] for step in path]
-    _, penalty, best = path[at := int(np.argmin(losses))]
-    if 0 < at < len(path) - 1:
-        before, least, after = losses[at - 1 : at + 2]
-        penalty *= _STEP ** ((before - after) / (before - 2 * least + after) / 2)  # By a parabola.
-        best = _solve(family.loss, own, counts, penalty * is_slope, best)
-    held_out = np.tensordot(own, best, 1)[np.arange(n), folds]
-    return family.outputs(components @ best[:, -1]), family.outputs(held_out)
+    def cross_validate(penalty: float) -> tuple[float, np.ndarray]:
+        loss, held_out = 0.0, np.full((len(y), training.outcome.n_outputs), np.nan)
+        for part, path in zip(parts, paths, strict=True):
+            outputs = path(penalty)
+            # What the held-out samples add to the loss; this form serves Cox's risk sets too.
+            loss += family.loss(y, outputs) - family.loss(y[part], outputs[part])
+            held_out[~part] = outputs[~part]
+        return loss, held_out
+
+    penalty = _best_penalty(lambda penalty: cross_validate(penalty)[0], sizes)
+    return family.path(training, everyone, own, components)(penalty), cross_validate(penalty)[1]
+
+
+def _best_penalty(loss_at: Callable[[float], float], sizes: np.ndarray) -> float:
+    """Weaken the penalty until the loss rises, and put a parabola through the three best."""
+    penalties, losses = [4 * sizes.max()], [loss_at(4 * sizes.max())]
+    # The signal may lie in the smaller components, which only weaker penalties let in.
+    while (penalty := penalties[-1] * _STEP) > _WEAKEST_PENALTY and (
+        losses[-1] <= min(losses) or penalty > _STEP * sizes.mean() / 2
+    ):
+        penalties.append(penalty)
+        losses.append(loss_at(penalty))
+    if not 0 < (at := int(np.argmin(losses))) < len(losses) - 1:
+        return penalties[at]
+    before, least, after = losses[at - 1 : at + 2]
+    return penalties[at] * _STEP ** ((before - after) / (before - 2 * least + after) / 2)
 
 
 def _principal_components(features: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -123,21 +138,3 @@ def _principal_components(features: np.ndarray, rows: np.ndarray) -> tuple[np.nd
     kept = sizes > 1e-4 * sizes.max(initial=0)
     sizes, axes = sizes[kept], axes[:, kept]
     return products @ (axes / np.sqrt(sizes)) if is_wide else features @ axes, sizes
-
-
-def _solve(
-    loss: Loss, features: np.ndarray, counts: np.ndarray, penalties: np.ndarray, start: np.ndarray
-) -> np.ndarray:
-    """Return the (features, fits, outputs) slopes of least penalised loss."""
-    scale = 1 / np.sqrt(_CURVATURE * np.einsum("ij,ij->j", features, features) + penalties)[:, None]
-
-    def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-        slopes = scaled.reshape(len(scale), -1) * scale
-        losses, gradient = loss((features @ slopes).reshape(*counts.shape, -1), counts)
-        pull = penalties[:, None] * slopes
-        gradient = features.T @ gradient.reshape(len(features), -1) + pull
-        return losses.sum() + np.vdot(pull, slopes) / 2, (gradient * scale).ravel()
-
-    scaled = (start / scale[..., None]).ravel()
-    found = minimize(objective, scaled, method="L-BFGS-B", jac=True, options=_SOLVER)
-    return found.x.reshape(start.shape) * scale[..., None]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from ._neighbours import choose_donors, filled_from_neighbours
 
 class _Fit(NamedTuple):
     outputs: np.ndarray  # for all samples
-    held_out: np.ndarray  # for the training samples; NaN where there is none, or no need
+    held_out: np.ndarray  # for the training samples; NaN where there is none
 
 
 class Rivals:
@@ -53,20 +53,20 @@ class Rivals:
         filled = Table.of_numbers(filled_from_neighbours(numbers, donors))
         return self._grow(self.fold.with_table(filled))
 
-    def linear(self, views: Sequence[int] | None = None) -> _Fit | None:
+    def linear(self) -> _Fit | None:
         """Skewed views are logged, wild values clipped, and gaps filled with the mean."""
         table, training = self.fold.table, self.fold.training
         parts = [np.empty((len(table.values), 0))]
-        for view in range(table.present.shape[1]) if views is None else views:
+        for view in range(table.present.shape[1]):
             if len(rows := training.rows_with([view])):
                 scaling = learn_scaling(training.table, rows, training.schema.columns_of([view]))
                 scaled = scaling.transform(table.values, np.arange(len(table.values)))
                 parts.append(scaled.T * np.sqrt(len(scaled)))  # Each has a variance near 1.
         features = np.hstack(parts)
         features[np.isnan(features)] = 0
-        return (
-            _Fit(*ridge(training, features, self.fold.rows, self.seed)) if features.size else None
-        )
+        if not features.size:
+            return None
+        return _Fit(*ridge(training, features, self.fold.rows, self.seed))
 
     def best_view(self) -> _Fit:
         """Use the forest of the view with the least out-of-bag error among those a sample has."""

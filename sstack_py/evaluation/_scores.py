@@ -1,40 +1,39 @@
-"""Scores with bootstrap intervals, for a new cohort or for pooled out-of-fold predictions."""
+"""Scores with intervals, for a new cohort or for pooled out-of-fold predictions."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..outcomes import Labelled, Metric, Outcome
+from ..outcomes import Labelled, Outcome
 from ._folds import Predictions, Split
+from ._intervals import Counts, Estimate, interval, of_mean
 from ._kinds import KINDS
 
-# The ends of an interval then carry about a thirtieth of its width in chance.
-_N_RESAMPLES, _CELLS_PER_BATCH = 500, 1 << 19
-# Fewer groups say too little of the spread, so the samples within each are drawn too.
+# A standard error then carries about 4% of chance.
+_N_RESAMPLES = 400
+# Each batch sorts the samples anew, so batches must not shrink as the cohort grows.
+_CELLS_PER_BATCH, _SMALLEST_BATCH = 1 << 19, 25
+# Fewer groups say too little of the spread, so the samples within each are weighed too.
 _FEW_GROUPS = 10
 _COLUMNS = ["model", "metric", "value", "low", "high"]
 
 
-class _Pooled(NamedTuple):
+class Pooled(NamedTuple):
     """One pass of predictions over some samples, in the form that each kind of metric judges."""
 
     rows: np.ndarray
+    folds: np.ndarray  # the split that each was tested in
     outputs: dict[str, np.ndarray]
 
-    @classmethod
-    def of(cls, rows: np.ndarray, found: Predictions, order: np.ndarray | None = None) -> _Pooled:
-        order = found.values if order is None else order
-        return cls(rows, {"values": found.values, "calls": found.calls, "order": order})
-
-    def only(self, kept: np.ndarray) -> _Pooled:
-        return _Pooled(self.rows[kept], {form: part[kept] for form, part in self.outputs.items()})
+    def only(self, kept: np.ndarray) -> Pooled:
+        outputs = {form: part[kept] for form, part in self.outputs.items()}
+        return Pooled(self.rows[kept], self.folds[kept], outputs)
 
 
 def levelled(fits: Sequence[Predictions], splits: Sequence[Split], outcome: Outcome) -> np.ndarray:
@@ -57,34 +56,24 @@ def levelled(fits: Sequence[Predictions], splits: Sequence[Split], outcome: Outc
 
 def _by_repeat(
     fits: Sequence[Predictions], splits: Sequence[Split], outcome: Outcome
-) -> list[_Pooled]:
+) -> list[Pooled]:
     rows = np.concatenate([split.test for split in splits])
-    repeats = np.concatenate([np.full(len(split.test), split.repeat) for split in splits])
-    pooled = _Pooled.of(
-        rows, Predictions.out_of_fold(fits, splits), levelled(fits, splits, outcome)
-    )
+    folds = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+    repeats = np.array([split.repeat for split in splits])[folds]
+    outputs = Predictions.out_of_fold(fits, splits)._asdict()
+    pooled = Pooled(rows, folds, outputs | {"order": levelled(fits, splits, outcome)})
     return [pooled.only(repeats == repeat) for repeat in np.unique(repeats)]
-
-
-def _widening(splits: Sequence[Split]) -> float:
-    """Return how much wider than the bootstrap's an interval must be.
-
-    A sample that is tested in one fold is learnt from in the others, so it sways the score twice,
-    and resampling the predictions sees it once. That can as much as double the variance.
-    """
-    tested = np.unique(np.concatenate([split.test for split in splits]))
-    return float(np.sqrt(1 + np.mean([np.isin(split.train, tested).mean() for split in splits])))
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
     """Scores each model as a mean over its passes, with a 95% interval from resampled groups."""
 
-    models: Mapping[str, Sequence[_Pooled]]
+    models: Mapping[str, Sequence[Pooled]]
     y: np.ndarray
     groups: np.ndarray | None
     outcome: Outcome
-    widening: float = 1.0
+    splits: Sequence[Split] = ()  # none for a new cohort
 
     @classmethod
     def of_folds(
@@ -96,38 +85,79 @@ class Scorer:
     ) -> Scorer:
         """`fits` holds, for each model and split, the predictions for all samples."""
         models = {name: _by_repeat(found, splits, outcome) for name, found in fits.items()}
-        return cls(models, data.y, data.groups, outcome, _widening(splits))
+        return cls(models, data.y, data.groups, outcome, splits)
 
     @classmethod
     def of_cohort(
         cls,
-        name: str,
-        found: Predictions,
+        found: Mapping[str, Predictions],
         y: np.ndarray,
         groups: np.ndarray | None,
         outcome: Outcome,
     ) -> Scorer:
-        return cls({name: [_Pooled.of(np.arange(len(y)), found)]}, y, groups, outcome)
+        rows, folds = np.arange(len(y)), np.zeros(len(y), int)
+        models = {
+            name: [Pooled(rows, folds, one._asdict() | {"order": one.values})]
+            for name, one in found.items()
+        }
+        return cls(models, y, groups, outcome)
+
+    def among(self, chosen: np.ndarray) -> Scorer:
+        """Return the scorer of the samples that `chosen` marks, as a cohort of their own."""
+        models = {
+            name: [one.only(chosen[one.rows]) for one in passes]
+            for name, passes in self.models.items()
+        }
+        return replace(self, models=models)
 
     @cached_property
-    def _tested(self) -> np.ndarray:
+    def tested(self) -> np.ndarray:
         return np.unique(np.concatenate([one.rows for one in next(iter(self.models.values()))]))
+
+    def score(self, model: str, metric: str, weights: np.ndarray | None = None) -> np.ndarray:
+        """Return the mean over the passes. `weights` is (..., all samples)."""
+        found = [
+            self._of_pass(one, metric, None if weights is None else weights[..., one.rows])
+            for one in self.models[model]
+        ]
+        return np.mean(found, axis=0)
+
+    def pseudo_values(self, model: str, metric: str) -> np.ndarray:
+        """Return each fold's part in the score, by the jackknife; NaN where there is none.
+
+        For a mean error that is the fold's own score. For a ranking it also has the fold's pairs
+        with other folds, which the pooled score counts and the fold's own would not.
+        """
+        found = np.full(len(self.splits), np.nan)
+        for one in self.models[model]:
+            folds = np.unique(one.folds)
+            found[folds] = self._of_pass(one, metric)
+            if len(folds) > 1:
+                without = pd.Series(self._of_pass(one, metric, 1.0 * (one.folds != folds[:, None])))
+                found[folds] += (len(folds) - 1) * (without.mean() - without)
+        return found
+
+    def resampled(self, rng: np.random.Generator) -> dict[tuple[str, str], np.ndarray]:
+        """Return each model's and metric's scores in the same resamples."""
+        keys = [(model, metric) for model in self.models for metric in self.outcome.metrics]
+        batches = []
+        for drawn in _resamples(self._groups, rng):
+            weights = np.zeros((len(drawn), len(self.y)))
+            weights[:, self.tested] = drawn
+            batches.append([self.score(*key, weights) for key in keys])
+        return dict(zip(keys, np.hstack(batches), strict=True))
 
     def table(self, rng: np.random.Generator) -> pd.DataFrame:
         """Return model, metric, value, low and high."""
-        tested = self._tested
-        units = np.unique(
-            tested if self.groups is None else self.groups[tested], return_inverse=True
-        )[1]
-        values = self._scores(np.ones(len(tested)))
-        resampled = np.hstack([self._scores(weights) for weights in _resamples(units, rng)])
-        strata = self.outcome.strata(self.y[tested])
-        n_rarest = min(len(set(units[strata == stratum])) for stratum in np.unique(strata))
-        keys = product(self.models, self.outcome.metrics.values())
-        rows = [
-            (name, metric.name, value, *_interval(metric, value, draws, self.widening, n_rarest))
-            for (name, metric), value, draws in zip(keys, values, resampled, strict=True)
-        ]
+        return self.table_of(self.resampled(rng))
+
+    def table_of(self, resampled: Mapping[tuple[str, str], np.ndarray]) -> pd.DataFrame:
+        rows = []
+        for (model, metric), draws in resampled.items():
+            value, error = float(self.score(model, metric)), pd.Series(draws).std()
+            counts, inflation = self.counts(model, metric), self._inflation
+            estimate = Estimate(value, error * np.sqrt(inflation), counts, inflation)
+            rows.append((model, metric, value, *interval(metric, estimate)))
         return pd.DataFrame(rows, columns=_COLUMNS)
 
     def by(
@@ -137,58 +167,66 @@ class Scorer:
         tables, columns = [], [name, "n_samples", *_COLUMNS]
         for level in () if levels is None else levels.categories:
             chosen = np.asarray(levels == level)
-            if n_samples := chosen[self._tested].sum():
-                models = {
-                    key: [one.only(chosen[one.rows]) for one in all_]
-                    for key, all_ in self.models.items()
-                }
-                table = replace(self, models=models).table(rng)
+            if n_samples := chosen[self.tested].sum():
+                table = self.among(chosen).table(rng)
                 tables.append(table.assign(**{name: level}, n_samples=n_samples)[columns])
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
 
-    def _scores(self, weights: np.ndarray) -> np.ndarray:
-        """Return (models × metrics, ...) for `weights`, which is (..., tested samples)."""
-        found = [
-            np.mean([self._of_pass(one, weights) for one in passes], axis=0)
-            for passes in self.models.values()
-        ]
-        return np.concatenate(found)
+    def counts(self, model: str, metric: str) -> Counts:
+        y, groups = self.y[self.tested], self._groups
+        units = groups if groups.max() + 1 >= _FEW_GROUPS else np.arange(len(y))
+        cases, controls, columns = KINDS[self.outcome.task].sides(self.outcome, y, metric)
+        calls = np.concatenate([one.outputs["calls"] for one in self.models[model]])
+        called = np.bincount(calls.argmax(axis=1), minlength=calls.shape[1]) * len(y) / len(calls)
+        n_cases, n_controls = (
+            np.array([len(pd.unique(units[marks])) for marks in side]) for side in (cases, controls)
+        )
+        n_units = int(units.max()) + 1
+        return Counts(
+            samples=len(y),
+            strata=np.bincount(self.outcome.strata(y)),
+            cases=cases.sum(axis=1),
+            controls=controls.sum(axis=1),
+            called=called[columns],
+            n_units=n_units,
+            n_rarer=min(of_mean(np.minimum(n_cases, n_controls)), n_units),
+        )
 
-    def _of_pass(self, one: _Pooled, weights: np.ndarray) -> list[np.ndarray]:
-        y, weights = self.y[one.rows], weights[..., np.searchsorted(self._tested, one.rows)]
-        return [
-            self.outcome.score(name, y, one.outputs[metric.judges], weights)
-            for name, metric in self.outcome.metrics.items()
-        ]
+    @cached_property
+    def _groups(self) -> np.ndarray:
+        """The tested samples' groups, numbered from 0."""
+        own = self.tested if self.groups is None else self.groups[self.tested]
+        return np.unique(own, return_inverse=True)[1]
+
+    @cached_property
+    def _inflation(self) -> float:
+        """How many times the bootstrap's variance a score has.
+
+        A sample that is tested in one fold is learnt from in the others, so it sways the score
+        twice, and resampling the predictions sees it once. That can as much as double the variance.
+        """
+        if not self.splits:
+            return 1.0
+        is_tested = np.zeros(len(self.y), bool)
+        is_tested[np.concatenate([split.test for split in self.splits])] = True
+        return 1 + float(np.mean([is_tested[split.train].mean() for split in self.splits]))
+
+    def _of_pass(self, one: Pooled, metric: str, weights: np.ndarray | None = None) -> np.ndarray:
+        if not len(one.rows):
+            return np.full(() if weights is None else weights.shape[:-1], np.nan)
+        outputs = one.outputs[self.outcome.metrics[metric].judges]
+        return self.outcome.score(metric, self.y[one.rows], outputs, weights)
 
 
-def _resamples(units: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Yield batches of (resamples, samples): how often each sample was drawn."""
-    n_units, size = units.max() + 1, max(1, _CELLS_PER_BATCH // len(units))
+def _resamples(groups: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yield batches of (resamples, samples): the weights of Rubin's Bayesian bootstrap.
 
-    def counts(n: int, n_resamples: int) -> np.ndarray:
-        drawn = rng.integers(n, size=(n_resamples, n)) + n * np.arange(n_resamples)[:, None]
-        return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) * 1.0
-
+    None is 0, so no resample loses its few cases or its longest follow-up.
+    """
+    n_groups, size = groups.max() + 1, max(_SMALLEST_BATCH, _CELLS_PER_BATCH // len(groups))
     for start in range(0, _N_RESAMPLES, size):
-        weights = counts(n_units, min(size, _N_RESAMPLES - start))[:, units]
-        for unit in range(n_units if n_units < _FEW_GROUPS else 0):
-            weights[:, units == unit] *= counts((units == unit).sum(), len(weights))
-        yield weights
-
-
-def _interval(
-    metric: Metric, value: float, draws: np.ndarray, widening: float, n_rarest: int
-) -> tuple[float, float]:
-    if np.isnan(value) or not len(draws := draws[np.isfinite(draws)]):
-        return np.nan, np.nan
-    if np.ptp(draws) < 1e-12 and metric.ideal is None and not metric.lower_is_better:
-        # No resample of a flawless result has a flaw. Clopper and Pearson's bound allows for one.
-        bound = 0.025 ** (1 / n_rarest)
-        if value > 1 - 1e-12:
-            return bound, 1.0
-        if value < 1e-12 and metric.judges == "calls":
-            return value, 1 - bound
-    ends = value + widening * (np.quantile(draws, [0.025, 0.975]) - value)
-    low, high = np.clip(ends, draws.min(), draws.max())  # Keeps an AUC, say, within 0 and 1.
-    return min(low, value), max(high, value)
+        n_resamples = min(size, _N_RESAMPLES - start)
+        weights = rng.standard_exponential((n_resamples, n_groups))[:, groups]
+        if n_groups < min(_FEW_GROUPS, len(groups)):
+            weights *= rng.standard_exponential(weights.shape)
+        yield weights / weights.mean(axis=1, keepdims=True)

@@ -1,8 +1,9 @@
-"""Whether two models differ, from their scores on the same folds."""
+"""Whether two models differ: on the same folds, or on the same new cohort."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -11,63 +12,95 @@ import pandas as pd
 from scipy import stats
 
 from ._folds import Split
+from ._intervals import NO_SPREAD, TAIL, t_quantile
+from ._scores import Scorer
 
+TESTS = ("corrected", "wilcoxon")
 _MOST_FOLDS_FOR_EXACT_RANKS = 50
 
 
 class Difference(NamedTuple):
-    """A mean difference with its 95% interval. Of one fold, only the mean is known."""
+    """A difference with its 95% interval, which is NaN where the samples cannot give one."""
 
     mean: float
-    low: float
-    high: float
-    p_value: float
+    low: float = np.nan
+    high: float = np.nan
+    p_value: float = np.nan
 
 
-def corrected_test(differences: np.ndarray, splits: Sequence[Split]) -> Difference:
+def _t_test(mean: float, error: float, freedom: float) -> Difference:
+    if not mean and not error:
+        return Difference(0.0, p_value=1.0)
+    if not error > NO_SPREAD * abs(mean):  # A few samples can agree by chance; that is no proof.
+        return Difference(float(mean))
+    reach = error * stats.t.isf(TAIL, freedom)
+    p_value = 2 * stats.t.sf(abs(mean) / error, freedom)
+    return Difference(*map(float, (mean, mean - reach, mean + reach, p_value)))
+
+
+def corrected_test(
+    differences: np.ndarray, splits: Sequence[Split], mean: float | None = None
+) -> Difference:
     """Return Nadeau and Bengio's (2003) t-test of the folds' differences; NaN ones are left out.
 
     Folds share their samples, so their mean varies more than that of independent ones would. With
     many repeats that correction still falls short. So the variance is never put below twice that
     of a mean over all samples, as each sample is both learnt from and tested.
     """
-    known = np.asarray(differences, float)[~np.isnan(differences)]
-    if len(known) < 2:
-        return Difference(float(known[0]) if len(known) else np.nan, np.nan, np.nan, np.nan)
+    known = pd.Series(differences, dtype=float).dropna()
     n_train, n_test = np.sum([(len(split.train), len(split.test)) for split in splits], axis=0)
-    share = max(1 / len(known) + n_test / n_train, 2 * n_test / (n_train + n_test))
-    mean, error = known.mean(), known.std(ddof=1) * np.sqrt(share)
-    if mean and not error:  # Few small folds can agree by chance; that shows no certainty.
-        return Difference(float(mean), np.nan, np.nan, np.nan)
-    freedom = len(known) - 1
-    reach = error * stats.t.ppf(0.975, freedom)
-    p_value = 2 * stats.t.sf(abs(mean) / error, freedom) if error else 1.0
-    return Difference(*map(float, (mean, mean - reach, mean + reach, p_value)))
+    share = max(1 / max(len(known), 1) + n_test / n_train, 2 * n_test / (n_train + n_test))
+    error = known.std() * np.sqrt(share)
+    return _t_test(known.mean() if mean is None else mean, error, len(known) - 1)
 
 
-def _wilcoxon_test(differences: np.ndarray, splits: Sequence[Split]) -> Difference:
-    """Return the signed-rank test, which takes the folds to be independent."""
-    unequal = differences[np.abs(differences) > 0]
-    p_value = 1.0
-    if len(unequal):
-        exact = len(unequal) == len(set(np.abs(unequal))) <= _MOST_FOLDS_FOR_EXACT_RANKS
-        p_value = stats.wilcoxon(unequal, method="exact" if exact else "approx").pvalue
-    return corrected_test(differences, splits)._replace(p_value=float(p_value))
+def wilcoxon_p_value(differences: np.ndarray) -> float:
+    """Return that of the signed-rank test, which takes the folds to be independent."""
+    if not len(unequal := differences[np.abs(differences) > 0]):
+        return 1.0
+    exact = len(unequal) == len(set(np.abs(unequal))) <= _MOST_FOLDS_FOR_EXACT_RANKS
+    return float(stats.wilcoxon(unequal, method="exact" if exact else "approx").pvalue)
 
 
-TESTS = {"corrected": corrected_test, "wilcoxon": _wilcoxon_test}
+def fold_test(scorer: Scorer) -> Callable[[str, str, str], Difference]:
+    """Return the corrected test of (metric, a, b), whose mean is a's pooled score less b's."""
+
+    @cache
+    def scores(model: str, metric: str) -> tuple[float, np.ndarray]:
+        return float(scorer.score(model, metric)), scorer.pseudo_values(model, metric)
+
+    def test(metric: str, a: str, b: str) -> Difference:
+        (of_a, folds_a), (of_b, folds_b) = scores(a, metric), scores(b, metric)
+        return corrected_test(folds_a - folds_b, scorer.splits, of_a - of_b)
+
+    return test
 
 
-def paired_tests(
-    scores: Mapping[str, np.ndarray], models: Sequence[str], splits: Sequence[Split], test: str
-) -> pd.DataFrame:
-    """Test each pair of models on each metric's `scores`, which are (folds, models)."""
+def cohort_test(
+    scorer: Scorer, resampled: Mapping[tuple[str, str], np.ndarray]
+) -> Callable[[str, str, str], Difference]:
+    """Return the t-test of (metric, a, b), with the error of the difference over the resamples."""
+
+    def test(metric: str, a: str, b: str) -> Difference:
+        mean, n = (
+            scorer.score(a, metric) - scorer.score(b, metric),
+            scorer.counts(a, metric).n_rarer,
+        )
+        reach = pd.Series(resampled[a, metric] - resampled[b, metric]).std() * t_quantile(n)
+        return _t_test(float(mean), reach / stats.t.isf(TAIL, n - 1), n - 1)
+
+    return test
+
+
+def paired_tests(scorer: Scorer, test: Callable[[str, str, str], Difference]) -> pd.DataFrame:
+    """Test each pair of models on each metric that has a better direction."""
     rows = [
-        (metric, models[a], models[b], *TESTS[test](found[:, a] - found[:, b], splits))
-        for metric, found in scores.items()
-        for a, b in combinations(range(len(models)), 2)
+        (name, *pair, *test(name, *pair))
+        for name, metric in scorer.outcome.metrics.items()
+        if metric.ideal is None
+        for pair in combinations(scorer.models, 2)
     ]
     columns = ["metric", "model_a", "model_b", "difference", "low", "high", "p_value"]
-    tests = pd.DataFrame(rows, columns=columns)
+    tests = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:], float))
     by_metric = tests.dropna(subset="p_value").groupby("metric")["p_value"]
     return tests.assign(p_adjusted=by_metric.transform(stats.false_discovery_control))

@@ -1,49 +1,29 @@
-"""Scoring a fitted model on a new cohort."""
+"""Scoring fitted models on a new cohort."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._errors import InputError, Option, some
+from .._errors import InputError, Option, some, whole_number
 from .._tasks import Seed, generator, one_blas_thread
 from ..data import Shift, Table, find_copies, find_patterns, has_ids, shifted_views
+from ..learners import by_name
 from ..models import MemberModel
-from ..outcomes import Outcome, read_known
 from ._calibration import calibration_table
-from ._folds import Predictions
-from ._kinds import KINDS
+from ._cohort import Cohort, read_cohort
+from ._decisions import net_benefit_table
 from ._levels import columns_named, read_beside, read_levels
 from ._results import Predicted, Validation
 from ._scores import Scorer
-from ._wrappers import unwrap
+from ._significance import cohort_test, paired_tests
+from ._wrappers import holds_ours, unwrap
 
 # Patterns with fewer samples, or beyond as many as anyone would read, are scored together.
 _FEWEST_IN_PATTERN, _MOST_PATTERNS, _RARE_PATTERNS = 5, 20, "other patterns"
-
-
-class _Cohort(NamedTuple):
-    """The samples of `X`, of which those at `known` have an outcome."""
-
-    model: MemberModel
-    table: Table
-    known: np.ndarray
-    y: np.ndarray
-    outcome: Outcome
-    found: Predictions
-
-    def predicted(self, samples_per_group: float = 1.0) -> Predicted:
-        columns = {"model": type(self.model).__name__, "sample": self.table.samples[self.known]}
-        columns |= self.outcome.observed_columns(self.y) | self.found.columns(self.outcome)
-        table = pd.DataFrame(columns)
-        return Predicted(
-            predictions=table,
-            levelled=table,
-            outcome=self.outcome,
-            samples_per_group=samples_per_group,
-        )
 
 
 def validate(
@@ -53,18 +33,20 @@ def validate(
     groups: Any = None,
     by: Any = None,
     *,
+    horizon: float | None = None,
     pos_label: Any = None,
     random_state: Seed = 0,
 ) -> Validation:
-    """Score a fitted model on a new cohort.
+    """Score a fitted model, or several against each other, on a new cohort.
 
     Parameters
     ----------
-    model : estimator
-        A fitted estimator of this package, alone or within a `Pipeline`, a search, or a threshold
-        classifier, whose threshold then decides the calls.
+    model : estimator or dict
+        A fitted estimator, of this package or with scikit-learn's interface. It may be within a
+        `Pipeline`, a search, or a threshold classifier, whose threshold then decides the calls.
+        Several, as `{name: model}`, are scored on the samples that all of them can predict.
     X : dict of tables, list of tables, or table
-        The new samples, with any of the model's views.
+        The new samples. Each model takes the views or the columns that it knows.
     y : array-like or DataFrame
         Their outcomes. Samples without one are left out.
     groups : array-like or str, optional
@@ -72,6 +54,8 @@ def validate(
         model names, if `X` has it. The intervals resample whole groups.
     by : array-like or str, optional
         A category such as the site, or the name of that column of `X`, to score within each level.
+    horizon : float, optional
+        For survival, a time at which to score too, as in `compare`.
     pos_label : optional
         The class that is scored; by default the threshold's or the model's, or as in `compare`.
     random_state : int, optional
@@ -81,7 +65,8 @@ def validate(
     -------
     Validation
         The metrics of `compare` with 95% intervals, overall, for each pattern of views and for each
-        level; the calibration; and notes on shifted views and on samples seen in training.
+        level; paired tests; the calibration and net benefit; and notes on shifted views and on
+        samples seen in training.
 
     Examples
     --------
@@ -92,59 +77,96 @@ def validate(
     >>> ss.validate(model, X[300:], y[300:]).table["metric"].tolist()
     ['mse', 'mae', 'r', 'calibration_slope']
     """
-    cohort, rng = _read_cohort(model, X, y, pos_label), generator(random_state)
-    core, table, known = cohort.model, cohort.table, cohort.known
-    if groups is None and core.groups is not None and columns_named(X, core.groups):
-        groups = core.groups
-    if groups is None:
-        units = find_copies(table.take(known), cohort.y)
-    else:
-        units = _read_groups(X, groups, table.samples, known)
-    levels = read_levels(X, by, table.samples, known)
+    cohort, rng = read_cohort(_named(model), X, y, pos_label, horizon), generator(random_state)
+    # The model with the most views tells the most patterns apart.
+    widest = max(cohort.readings, key=lambda name: len(cohort.readings[name].table.schema.views))
+    reading, known, y = cohort.readings[widest], cohort.rows[widest], cohort.observed.y
+    cores = [one.core for one in cohort.readings.values() if one.core is not None]
+    grouped = next((core for core in cores if core.groups is not None), None)
+    units = cohort_groups(grouped, X, groups, reading.table, known, y)
+    levels = read_levels(X, by, reading.table.samples, known)
 
-    scorer = Scorer.of_cohort(type(core).__name__, cohort.found, cohort.y, units, cohort.outcome)
-    predicted = cohort.predicted(1.0 if units is None else len(units) / len(set(units)))
-    shifts = shifted_views(table.take(known))
+    scorer, predicted = (
+        Scorer.of_cohort(cohort.found, y, units, cohort.outcome),
+        cohort.predicted(units),
+    )
+    shifts = {one.view: one for name in cohort.found for one in shifted_views(cohort.table(name))}
     with one_blas_thread():
+        resampled = scorer.resampled(rng)
         return Validation(
             **vars(predicted),
-            table=scorer.table(rng),
-            by_pattern=scorer.by("pattern", _patterns(table, known), rng),
+            table=scorer.table_of(resampled),
+            tests=paired_tests(scorer, cohort_test(scorer, resampled)),
+            net_benefit=net_benefit_table(predicted.predictions, cohort.outcome),
+            by_pattern=scorer.by("pattern", _patterns(reading.table, known), rng),
             by_level=scorer.by("level", levels and levels.labels, rng),
-            calibration=calibration_table(predicted),
-            shifts=pd.DataFrame([one[:-1] for one in shifts], columns=Shift._fields[:-1]),
-            notes=[*_overlap_notes(core, X, table.samples[known]), *(one.note for one in shifts)],
+            calibration=_calibration(predicted),
+            shifts=pd.DataFrame([one[:-1] for one in shifts.values()], columns=Shift._fields[:-1]),
+            statement=cohort.observed.statement(cohort.outcome),
+            notes=[*_model_notes(cohort), *(one.note for one in shifts.values())],
         )
 
 
 def predict_cohort(
-    model: Any, X: Any, y: Any, *, pos_label: Any = None, time: float | None = None
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    pos_label: Any = None,
+    horizon: float | None = None,
+    n_groups: int | None = None,
 ) -> Predicted:
-    """Return a fitted model's predictions beside the outcomes, with any curves read at `time`."""
-    return _read_cohort(model, X, y, pos_label, time).predicted()
+    """Return fitted models' predictions beside the outcomes, without scoring them."""
+    n_groups = None if n_groups is None else whole_number(n_groups, "n_groups", 2)
+    return read_cohort(_named(model), X, y, pos_label, horizon).predicted(n_groups=n_groups)
 
 
-def _read_cohort(model: Any, X: Any, y: Any, pos_label: Any, time: float | None = None) -> _Cohort:
-    parts = unwrap(model)
-    core, X = parts.core, parts.prepare(X)
-    table = core.read_new(X)
-    known, actual = read_known(X, y, core.outcome_, table.samples)
-    if len(known) < 2:
-        raise InputError("Only 1 sample of X has an outcome; at least 2 are needed.")
-    outcome = core.outcome_.for_scoring(actual, parts.pos_label if pos_label is None else pos_label)
-    outcome = KINDS[outcome.task].within_follow_up(
-        outcome, actual, lambda: core.last_follow_up_, time
-    )
-    values = core.scored_outputs(core.outputs(table.take(known)), outcome)
-    return _Cohort(core, table, known, actual, outcome, Predictions(values, parts.calls(values)))
+def _named(model: Any) -> dict[str, Any]:
+    if not isinstance(model, Mapping | list | tuple):
+        return {type(unwrap(model).core if holds_ours(model) else model).__name__: model}
+    if not model:
+        raise InputError(Option("model"), " is empty; give at least one fitted model.")
+    return by_name(model)
 
 
-def _read_groups(X: Any, groups: Any, samples: pd.Index, known: np.ndarray) -> np.ndarray:
-    labels = read_beside(X, groups, "groups", samples).iloc[known]
+def cohort_groups(
+    model: MemberModel | None, X: Any, groups: Any, table: Table, known: np.ndarray, y: np.ndarray
+) -> np.ndarray | None:
+    """Number the groups of the samples at `known`: as given, by the model's column, or copies."""
+    if groups is None and model is not None and model.groups is not None:
+        groups = model.groups if columns_named(X, model.groups) else None
+    if groups is None:
+        return find_copies(table.take(known), y)
+    labels = read_beside(X, groups, "groups", table.samples).iloc[known]
     if labels.isna().any():
-        lacking = some(samples[known][labels.isna().to_numpy()])
+        lacking = some(table.samples[known][labels.isna().to_numpy()])
         raise InputError(Option("groups"), f" has no group for sample(s) {lacking}. Give each one.")
     return pd.factorize(labels)[0]
+
+
+def _calibration(predicted: Predicted) -> pd.DataFrame:
+    """Return the bands of each model; one that ranks risks but gives no curves has none."""
+    predictions = predicted.predictions.drop(columns="risk_group", errors="ignore").dropna()
+    names = predictions["model"].unique()
+    tables = [calibration_table(predicted, name).assign(model=name) for name in names]
+    columns = ["model", "of", "predicted", "observed", "low", "high", "n_samples"]
+    return pd.concat(tables or [pd.DataFrame(columns=columns)], ignore_index=True)[columns]
+
+
+def _model_notes(cohort: Cohort) -> list[str]:
+    """Return the notes on each model, once and without its name if they hold for all."""
+    holders: dict[str, list[str]] = {}
+    for name, reading in cohort.readings.items():
+        table = cohort.table(name)
+        notes = _overlap_notes(reading.core, reading.X, table.samples)
+        if table.not_offered and len(cohort.readings) > 1:
+            notes += [f"It was scored without its view(s) {some(sorted(table.not_offered))}."]
+        for note in notes:
+            holders.setdefault(note, []).append(name)
+    return [
+        note if len(names) == len(cohort.readings) else f"{some(names)}: {note}"
+        for note, names in holders.items()
+    ]
 
 
 def _patterns(table: Table, known: np.ndarray) -> pd.Categorical:
@@ -158,8 +180,10 @@ def _patterns(table: Table, known: np.ndarray) -> pd.Categorical:
     return pd.Categorical(names[which], pd.unique(names[order]))
 
 
-def _overlap_notes(model: MemberModel, X: Any, samples: pd.Index) -> list[str]:
+def _overlap_notes(model: MemberModel | None, X: Any, samples: pd.Index) -> list[str]:
     unchecked = "Whether these samples were also in training could not be checked, as "
+    if model is None:
+        return [unchecked + "the model is another library's."]
     if not has_ids(X):
         return [unchecked + "they have no ids."]
     if not len(vars(model).get("sample_hashes_", ())):

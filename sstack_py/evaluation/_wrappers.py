@@ -66,6 +66,23 @@ class _Echo(ClassifierMixin, BaseEstimator):
 
 def unwrap(model: Any) -> Unwrapped:
     """Find the fitted estimator of ours that `model` is, or holds."""
+    inner, steps, threshold = _innermost(model)
+    if not isinstance(inner, MemberModel):
+        raise InputError(
+            Option("model"),
+            " must be a fitted estimator of sstack_py, alone or within a pipeline, a search or "
+            f"a threshold classifier; got {type(inner).__name__}.",
+        )
+    check_is_fitted(inner)
+    return Unwrapped(inner, steps, threshold)
+
+
+def holds_ours(model: Any) -> bool:
+    return isinstance(_innermost(model)[0], MemberModel)
+
+
+def _innermost(model: Any) -> tuple[Any, list[Any], Any]:
+    """Return the estimator within the wrappers, the transformers before it, and any threshold."""
     steps, threshold, inner = [], None, model
     while not isinstance(inner, MemberModel):
         if isinstance(inner, Pipeline):
@@ -79,13 +96,8 @@ def unwrap(model: Any) -> Unwrapped:
         elif hasattr(inner, "best_estimator_"):
             inner = inner.best_estimator_
         else:
-            raise InputError(
-                Option("model"),
-                " must be a fitted estimator of sstack_py, alone or within a pipeline, a search or "
-                f"a threshold classifier; got {type(inner).__name__}.",
-            )
-    check_is_fitted(inner)
-    return Unwrapped(inner, steps, threshold)
+            break
+    return inner, steps, threshold
 
 
 def _called(classifier: Any, X: Any, classes: Outcome) -> np.ndarray:

@@ -43,7 +43,7 @@ def fit_autostack(data: Labelled, outcome: Outcome, seed: int) -> Callable[[Tabl
     def predict(table: Table) -> np.ndarray:
         outputs = np.tile(uninformed, (len(table.values), 1))
         if model is not None and len(rows := np.flatnonzero(table.present.any(axis=1))):
-            outputs[rows] = model.scored_outputs(model.outputs(table.take(rows)), outcome)
+            outputs[rows] = model._outputs_to_score(table.take(rows), outcome)
         return outputs
 
     return predict

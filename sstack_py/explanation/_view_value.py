@@ -15,9 +15,13 @@ from .._errors import InputError, InputWarning, Option, one_of, whole_number
 from .._tasks import Seed, draw_seed, generator, one_blas_thread, run_tasks
 from ..data import Views
 from ..evaluation import (
+    Predictions,
+    Scorer,
     Split,
-    corrected_test,
+    Summarised,
+    gain_over,
     make_splits,
+    presence_marks,
     presence_notes,
     read_study,
     scoring_outcome,
@@ -29,21 +33,33 @@ from ._refitting import fit_autostack, take, units_of, withhold
 # The curves meet where this share of those who have the view keep it. That leaves room to show
 # both choices, even for a view that every sample has.
 _MEETING_SHARE = 0.5
-_GAIN_COLUMNS = ["view", "alone", "gain", "low", "high", "together", "n_samples"]
+_GAIN_COLUMNS = [
+    "view",
+    "alone",
+    "gain",
+    "low",
+    "high",
+    "together",
+    "n_samples",
+    "without",
+    "p_value",
+]
 _CURVE_COLUMNS = ["view", "more", "n_samples", "n_with_view", "value", "low", "high"]
 
 
-@dataclass(frozen=True, eq=False)
-class ViewValue:
+@dataclass(frozen=True, eq=False, repr=False)
+class ViewValue(Summarised):
     """What `view_value` found. A view is scored on the held-out samples that have it.
 
     Attributes
     ----------
+    table : DataFrame
+        A row for each `view`, largest gain first. `alone` is the score from that view only,
+        `together` from all views, and `without` from the others, told who has the view. `gain` is
+        how much better `together` is than `without`, so a positive gain is good for any metric;
+        `low`, `high` and `p_value` are its 95% interval and test. `n_samples` have the view.
     views : DataFrame
-        A row for each `view`, largest gain first. `alone` is the score from that view only, and
-        `together` from all views. `gain` is how much worse the score is without the view, so a
-        positive gain is good for any metric; `low` and `high` are its 95% interval. `n_samples`
-        have the view.
+        The same table.
     curves : DataFrame
         Two learning curves for each `view`. Where `more` is "view", the patients stay and more of
         them have the view. Where it is "patients", those added lack the view. A row is a training
@@ -53,6 +69,8 @@ class ViewValue:
         The score.
     pos_label : label or None
         The class that is scored.
+    statement : str
+        How the outcome was understood, in one line.
     notes : list of str
         What must be known to read the scores.
 
@@ -60,24 +78,30 @@ class ViewValue:
     --------
     >>> import sstack_py as ss
     >>> result = ss.view_value(*ss.datasets.load_diabetes(), repeats=1, n_points=0)
-    >>> result.metric, list(result.views)[:5]
+    >>> result.metric, list(result.table)[:5]
     ('mse', ['view', 'alone', 'gain', 'low', 'high'])
     """
 
-    views: pd.DataFrame
+    table: pd.DataFrame
     curves: pd.DataFrame
     metric: str
     pos_label: Any
+    statement: str
     notes: list[str]
 
-    def __repr__(self) -> str:
+    @property
+    def views(self) -> pd.DataFrame:
+        return self.table
+
+    def _text(self) -> str:
         heading = (
             f"Out-of-fold {METRICS[self.metric].title} of the samples that have each view. The "
-            "gain is over all other views, with its 95% interval."
+            "gain is over all other views, with no credit for who was measured; 95% intervals."
         )
-        table = self.views.to_string(index=False, float_format="{:.3g}".format)
+        order = ["view", "n_samples", "alone", "without", "together", "gain", "low", "high"]
+        table = self.table[order].to_string(index=False, float_format="{:.3g}".format, na_rep="–")
         heading, *notes = (textwrap.fill(text, 100) for text in (heading, *self.notes))
-        return "\n".join([heading, table, *notes])
+        return "\n".join([self.statement, heading, table, *notes])
 
 
 class Design(NamedTuple):
@@ -88,12 +112,12 @@ class Design(NamedTuple):
     others: float  # of all the rest, the share that stays in the study, without the view
 
 
-class Scores(NamedTuple):
-    """Each is (views, folds), on the held-out samples that have the view."""
+class Outputs(NamedTuple):
+    """What one fold's AutoStack predicts for all samples."""
 
     together: np.ndarray
-    alone: np.ndarray
-    without: np.ndarray
+    alone: list[np.ndarray]  # from each view
+    without: list[np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +125,11 @@ class _Study:
     data: Labelled
     outcome: Outcome
     metric: str
+    marks: np.ndarray  # of who was measured
 
-    def score(self, rows: np.ndarray, outputs: np.ndarray) -> float:
-        if not len(rows):
-            return np.nan
-        return float(self.outcome.score(self.metric, self.data.y[rows], outputs))
+    def scorer(self, splits: Sequence[Split], **outputs: Sequence[np.ndarray]) -> Scorer:
+        fits = {name: [Predictions(one, one) for one in folds] for name, folds in outputs.items()}
+        return Scorer.of_folds(self.data, splits, fits, self.outcome)
 
     def run(
         self,
@@ -142,7 +166,8 @@ def view_value(
     """Cross-validate AutoStack with and without each view, and with less of it.
 
     Unlike `importance`, this lets the other views stand in for the one that is gone. So a view
-    that only echoes another gains nothing.
+    that only echoes another gains nothing. Nor does one that was ordered mostly for the ill, unless
+    its values tell more than that: the gain is judged as `compare` judges one over a baseline.
 
     Parameters
     ----------
@@ -186,7 +211,7 @@ def view_value(
     >>> import sstack_py as ss
     >>> views, y = ss.datasets.make_survival()
     >>> result = ss.view_value(views, y, repeats=1, n_points=0, random_state=0)
-    >>> result.views["view"].iloc[-1]
+    >>> result.table["view"].iloc[-1]
     'protein'
     """
     if (n_points := whole_number(n_points, "n_points", 0)) == 1:
@@ -208,9 +233,13 @@ class ViewFolds:
 
     study: _Study
     folds: list[tuple[Split, int]]  # each with its seed
-    outputs: tuple[np.ndarray, ...]  # each fold's, for all samples
-    scores: Scores
+    found: list[Outputs]
     gains: pd.DataFrame
+
+    @property
+    def outputs(self) -> list[np.ndarray]:
+        """Each fold's predictions from all views, for all samples."""
+        return [one.together for one in self.found]
 
     @classmethod
     def fit(
@@ -222,14 +251,14 @@ class ViewFolds:
         pos_label: Any,
         n_jobs: int | None,
         verbose: bool | None,
+        horizon: float | None = None,
     ) -> ViewFolds:
-        outcome = scoring_outcome(data, splits, pos_label)
-        study = _Study(data, outcome, choose_metric(metric, outcome))
+        outcome = scoring_outcome(data, splits, pos_label, horizon)
+        study = _Study(data, outcome, choose_metric(metric, outcome), presence_marks(data))
         folds = [(split, draw_seed(rng)) for split in splits]
-        found = study.run(_score_views, folds, n_jobs, "folds", verbose)
-        outputs, by_fold = zip(*found, strict=True)
-        scores = Scores(*np.stack(by_fold, axis=-1))
-        return cls(study, folds, outputs, scores, _gain_table(study, scores, splits))
+        found = study.run(_predict_from_views, folds, n_jobs, "folds", verbose)
+        with one_blas_thread():
+            return cls(study, folds, found, _gain_table(study, found, splits))
 
     def with_curves(
         self, costly: Sequence[str], n_points: int, n_jobs: int | None, verbose: bool | None
@@ -241,51 +270,59 @@ class ViewFolds:
         tasks = [(*fold, design) for design in designs for fold in first_deal]
         # A view may be too small in these reduced studies only. The folds warned of the real one.
         with warnings.catch_warnings(action="ignore", category=InputWarning):
-            found = study.run(_score_design, tasks, n_jobs, "curves", verbose)
-        points = dict(zip(designs, np.reshape(found, (-1, len(first_deal))), strict=True))
-        table = _curve_table(study.data, curves, self.scores, points, first_deal)
-        notes = presence_notes(study.data)
-        return ViewValue(self.gains, table, study.metric, study.outcome.pos_label, notes)
-
-
-def _gain_table(study: _Study, scores: Scores, splits: list[Split]) -> pd.DataFrame:
-    sign = 1 if study.outcome.metrics[study.metric].lower_is_better else -1
-    table, rows = study.data.table, []
-    for name, has, together, alone, without in zip(
-        table.schema.views, table.present.T, *scores, strict=True
-    ):
-        gain = corrected_test(sign * (without - together), splits)
-        rows.append(
-            (name, _mean(alone), gain.mean, gain.low, gain.high, _mean(together), has.sum())
+            found = iter(study.run(_predict_from_design, tasks, n_jobs, "curves", verbose))
+        points = {design: [next(found) for _ in first_deal] for design in designs}
+        rows = [self._point(more, design, points.get(design)) for more, design in curves]
+        return ViewValue(
+            self.gains,
+            pd.DataFrame(rows, columns=_CURVE_COLUMNS),
+            study.metric,
+            study.outcome.pos_label,
+            study.data.statement(study.outcome),
+            presence_notes(study.data),
         )
+
+    def _point(
+        self, more: str, design: Design, outputs: list[np.ndarray] | None
+    ) -> tuple[Any, ...]:
+        """Return a row of the curves, from the outputs of a smaller study or of the fold's own."""
+        study, first_deal = self.study, [fold for fold in self.folds if fold[0].repeat == 0]
+        table, found = study.data.table, self.found[: len(first_deal)]
+        name, change = list(table.schema.views)[design.view], np.zeros(3)
+        if design.measured < 1:
+            scorer = study.scorer(
+                [split for split, _ in first_deal],
+                whole=[one.together for one in found],
+                part=outputs or [one.without[design.view] for one in found],
+            )
+            has_view = table.present[:, design.view]
+            test = gain_over(scorer, "whole", "part", study.metric, study.marks, has_view).test
+            change = -np.array([test.mean, test.high, test.low])
+        # Every point starts from the score of all deals, so that the curves end at `together`.
+        values = self.gains.set_index("view")["together"][name] + change
+        smaller = [_smaller_study(study.data, *fold, design) for fold in first_deal]
+        sizes = np.mean([[len(kept), has.sum()] for kept, has in smaller], axis=0)
+        return name, more, *sizes.round().astype(int), *values
+
+
+def _gain_table(study: _Study, found: Sequence[Outputs], splits: list[Split]) -> pd.DataFrame:
+    sign = -1 if study.outcome.metrics[study.metric].lower_is_better else 1
+    table, rows = study.data.table, []
+    for at, (name, has) in enumerate(zip(table.schema.views, table.present.T, strict=True)):
+        scorer = study.scorer(
+            splits,
+            together=[one.together for one in found],
+            alone=[one.alone[at] for one in found],
+            without=[one.without[at] for one in found],
+        )
+        together, without, test = gain_over(
+            scorer, "together", "without", study.metric, study.marks, has
+        )
+        alone = float(scorer.among(has).score("alone", study.metric))
+        gain = sign * test.mean, *sorted([sign * test.low, sign * test.high])
+        rows.append((name, alone, *gain, together, has.sum(), without, test.p_value))
     gains = pd.DataFrame(rows, columns=_GAIN_COLUMNS)
     return gains.sort_values("gain", ascending=False, kind="stable", ignore_index=True)
-
-
-def _curve_table(
-    data: Labelled,
-    curves: list[tuple[str, Design]],
-    scores: Scores,
-    points: dict[Design, np.ndarray],
-    first_deal: list[tuple[Split, int]],
-) -> pd.DataFrame:
-    names, splits, rows = list(data.table.schema.views), [split for split, _ in first_deal], []
-    for more, design in curves:
-        together = scores.together[design.view]
-        ends = {0.0: scores.without[design.view, : len(splits)], 1.0: together[: len(splits)]}
-        own = points[design] if design in points else ends[design.measured]
-        change = corrected_test(own - ends[1.0], splits)
-        # Every point starts from the score of all deals, so that the curves end at `together`.
-        values = _mean(together) + np.array([change.mean, change.low, change.high])
-        smaller = [_smaller_study(data, *fold, design) for fold in first_deal]
-        sizes = np.mean([[len(kept), has.sum()] for kept, has in smaller], axis=0)
-        rows.append((names[design.view], more, *sizes.round().astype(int), *values))
-    return pd.DataFrame(rows, columns=_CURVE_COLUMNS)
-
-
-def _mean(scores: np.ndarray) -> float:
-    """Average over the folds in which the score is defined."""
-    return float(pd.Series(scores).mean())
 
 
 def _curve_designs(
@@ -320,31 +357,22 @@ def _smaller_study(
     return split.train[stays], (measured & has_view)[stays]
 
 
-def _score_design(study: _Study, split: Split, seed: int, design: Design) -> float:
+def _predict_from_design(study: _Study, split: Split, seed: int, design: Design) -> np.ndarray:
     rows, keeps_view = _smaller_study(study.data, split, seed, design)
-    test = split.test[study.data.table.present[split.test, design.view]]
-    if not len(test) or not keeps_view.any():
-        return np.nan
     smaller = take(study.data, rows)
     withheld = np.zeros(smaller.table.present.shape, bool)
     withheld[:, design.view] = ~keeps_view
     smaller = replace(smaller, table=withhold(smaller.table, withheld))
-    predict = fit_autostack(smaller, study.outcome, seed)
-    return study.score(test, predict(study.data.table.take(test)))
+    return fit_autostack(smaller, study.outcome, seed)(study.data.table)
 
 
-def _score_views(study: _Study, split: Split, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return all samples' outputs, and (3, views): the scores together, alone and without.
-
-    One fit serves for all, as AutoStack weighs its members anew for the views that a sample has.
-    """
+def _predict_from_views(study: _Study, split: Split, seed: int) -> Outputs:
+    """One fit serves for all, as AutoStack takes a view that is not offered as never fitted."""
     predict = fit_autostack(take(study.data, split.train), study.outcome, seed)
-    test = study.data.table.take(split.test)
-    outputs, n_views = predict(study.data.table), test.present.shape[1]
-    scores = np.empty((3, n_views))
-    for view, is_view in enumerate(np.eye(n_views, dtype=bool)):
-        has = np.flatnonzero(test.present[:, view])
-        alone, without = (predict(withhold(test.take(has), gone)) for gone in (~is_view, is_view))
-        rows = split.test[has]
-        scores[:, view] = [study.score(rows, found) for found in (outputs[rows], alone, without)]
-    return outputs, scores
+    table = study.data.table
+    views = set(table.schema.views)
+    return Outputs(
+        predict(table),
+        [predict(table.without_views(views - {view})) for view in table.schema.views],
+        [predict(table.without_views([view])) for view in table.schema.views],
+    )

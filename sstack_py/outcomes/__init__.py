@@ -15,6 +15,7 @@ from ._hazard import (
     proportional_hazards,
     time_grid,
 )
+from ._horizon_metrics import HORIZON_METRICS, AtHorizon
 from ._kinds import KINDS, METRICS, choose_kind
 from ._labelled import (
     Labelled,
@@ -29,11 +30,14 @@ from ._numbers import Numbers
 from ._outcome import Metric, Outcome, Targets
 from ._survival import Survival
 from ._survival_input import follow_up_advice, refuse_start_times, usual_columns
+from ._survival_metrics import status_at
 from ._time_scale import TimeScale
 
 __all__ = [
+    "HORIZON_METRICS",
     "KINDS",
     "METRICS",
+    "AtHorizon",
     "BaselineHazard",
     "Classes",
     "Labelled",
@@ -62,6 +66,7 @@ __all__ = [
     "read_observed",
     "read_outcomes",
     "refuse_start_times",
+    "status_at",
     "time_grid",
     "usual_columns",
 ]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # A forest says 0 or 1 where all its trees agree, and one miss there would decide the slope.
 _LEAST_CHANCE = 1e-4
-# Where the classes separate the slope has no maximum. A faint ridge ends the search for it.
+# Where the classes separate there is no best slope. A faint ridge ends the search for it.
 _STEEPEST, _FAINT_RIDGE, _MOST_NEWTON_STEPS = 10.0, 1e-6, 25
 
 
@@ -124,7 +124,7 @@ def _count_above(
     return found
 
 
-def _auc(is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def area_under_roc(is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     cases, others, of_others = scores[..., is_case], scores[..., ~is_case], weights[..., ~is_case]
     counts = _count_above(others, cases, "left"), _count_above(others, cases, "right")
     beaten_by = sum(_weight_above(others, of_others, *counts)) / 2  # A tie counts half.
@@ -167,8 +167,13 @@ def _slope(is_case: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.
         line += step
         if not np.abs(step).max() > 1e-4:
             break
-    slope = np.clip(line[1] + newton_step(line, weights)[1], -_STEEPEST, _STEEPEST)
-    return np.where((weights @ is_case > 0) & (weights @ ~is_case > 0), slope, np.nan)
+    defined = (weights @ is_case > 0) & (weights @ ~is_case > 0) & (np.abs(line[1]) < _STEEPEST)
+    return np.where(defined, line[1] + newton_step(line, weights)[1], np.nan)
+
+
+def _observed_expected(is_case: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    expected = weighted_mean(chances, weights)
+    return weighted_mean(is_case, weights) / np.where(expected > 0, expected, np.nan)
 
 
 def _of_calls(name: str, title: str, score: Callable[[_Calls], np.ndarray], **more: Any) -> Metric:
@@ -176,9 +181,11 @@ def _of_calls(name: str, title: str, score: Callable[[_Calls], np.ndarray], **mo
     return Metric(name, title, compute, judges="calls", **more)
 
 
-def _of_chances(name: str, title: str, score: Callable[..., np.ndarray], **more: Any) -> Metric:
+def _of_chances(
+    name: str, title: str, score: Callable[..., np.ndarray], judges: str = "order", **more: Any
+) -> Metric:
     compute = partial(_from_chances, score)
-    return Metric(name, title, compute, judges="order", of_one_class=True, **more)
+    return Metric(name, title, compute, judges=judges, of_one_class=True, **more)
 
 
 CLASS_METRICS = by_metric_name(
@@ -188,9 +195,17 @@ CLASS_METRICS = by_metric_name(
     _of_calls("recall", "recall", _recall, of_one_class=True, printed=False),
     _of_calls("specificity", "specificity", _specificity, of_one_class=True, printed=False),
     _of_calls("f1", "F1", _f1, of_one_class=True),
-    _of_chances("auc", "AUC", _auc),
+    _of_chances("auc", "AUC", area_under_roc),
     _of_chances("average_precision", "average precision", _average_precision),
     _of_calls("mcc", "MCC", _mcc, printed=False),
     Metric("brier", "Brier score", _brier, lower_is_better=True, digits=".3f", of_one_class=True),
     _of_chances("calibration_slope", "calibration slope", _slope, printed=False, ideal=1.0),
+    _of_chances(
+        "observed_expected",
+        "observed over expected",
+        _observed_expected,
+        judges="values",
+        printed=False,
+        ideal=1.0,
+    ),
 )

@@ -113,6 +113,10 @@ class Classes(Outcome):
     def suits(cls, estimator: Any) -> bool:
         return is_classifier(estimator)
 
+    @classmethod
+    def of_estimator(cls, estimator: Any) -> Self:
+        return cls(np.sort(estimator.classes_))
+
     def numbered(self) -> Self:
         return replace(self, labels=np.arange(self.n_outputs))
 

@@ -134,6 +134,11 @@ class Outcome(ABC):
     def suits(cls, estimator: Any) -> bool:
         """Tell whether a scikit-learn estimator predicts this kind of outcome."""
 
+    @classmethod
+    def of_estimator(cls, estimator: Any) -> Self:
+        """Return the outcome that such an estimator was fitted on."""
+        return cls()
+
     def numbered(self) -> Self:
         """Return the outcome as a member's estimator meets it, without the user's labels."""
         return self

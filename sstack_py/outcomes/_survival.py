@@ -17,7 +17,7 @@ from sklearn.pipeline import Pipeline
 from .._errors import InputError, Option
 from ..data import Source, is_checking
 from ._events import names_censoring, read_events
-from ._hazard import Steps, expected_events, kaplan_meier, uncensored_share
+from ._hazard import Steps, expected_events, kaplan_meier
 from ._outcome import Outcome, Targets, named
 from ._survival_input import survival_source, times_and_events
 from ._survival_metrics import SURVIVAL_METRICS
@@ -36,7 +36,6 @@ class Survival(Outcome):
     """
 
     times: np.ndarray = field(default_factory=lambda: np.empty(0))
-    uncensored: Steps | None = None
     # What new samples are held to. A model of an earlier release has none of these.
     coding: dict[str, bool] = field(default_factory=dict)  # whether each label marked an event
     event_name: str = ""
@@ -139,13 +138,7 @@ class Survival(Outcome):
         if not self.can_fit(y):
             raise InputError("No sample has an event, so there is nothing to score.")
         deciles = np.unique(np.quantile(y[y[:, 1] > 0, 0], np.arange(1, 10) / 10))
-        return replace(self, times=deciles, uncensored=uncensored_share(y))
-
-    def censoring_weights(self, times: np.ndarray) -> np.ndarray:
-        """Return the inverse chance of being followed past each time, or 0 where nobody is."""
-        assert self.uncensored is not None, "call for_scoring first"
-        followed = self.uncensored(times)
-        return (followed > 0) / np.where(followed > 0, followed, 1)
+        return replace(self, times=deciles)
 
     def describe(self, y: np.ndarray, source: Source) -> str:
         coding = read_events(source, self._coding_for(source))[1]

@@ -1,6 +1,7 @@
 """Scores for censored times, defined as in scikit-survival.
 
-The outputs are a risk and then the chance of surviving to each of the outcome's `times`.
+The outputs are a risk and then the chance of surviving to each of the outcome's `times`. Censoring
+is estimated from the samples that are scored, so each stratum and each resample has its own.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from .._compile import kernel, step
-from ._hazard import cox_slope
+from ._hazard import RiskSets, cox_slope, kaplan_meier
 from ._outcome import Metric, by_metric_name, weighted_mean
 
 if TYPE_CHECKING:
@@ -19,31 +20,71 @@ if TYPE_CHECKING:
 
 # A forest's curve can be exactly 0 or 1, whose log hazard is infinite.
 _LEAST_CHANCE = 1e-6
-_STEEPEST = 10  # As in `cox_slope`.
+# Where the risks order the events perfectly there is no best slope, and `cox_slope` stops at 10.
+_STEEPEST = 9.9
 
 
 def _harrell(_: Survival, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _concordance(y, outputs[..., 0], weights, y[:, 1])
 
 
-def _uno(outcome: Survival, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    followed = outcome.censoring_weights(y[:, 0])
+def _uno(_: Survival, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    followed = _censoring_weights(y, weights, past=True)
     return _concordance(y, outputs[..., 0], weights, y[:, 1] * followed**2)
+
+
+def _censoring_weights(y: np.ndarray, weights: np.ndarray, *, past: bool) -> np.ndarray:
+    """Return the inverse chance of being followed to each sample's time, or `past` it.
+
+    That chance is the reverse Kaplan-Meier estimate. At a tie, events come before censoring.
+    """
+    places, censored = 2.0 * RiskSets(y).which, 1 - y[:, 1]
+    followed = kaplan_meier(np.column_stack([places + censored, censored]), weights)(places + past)
+    return (followed > 0) / np.where(followed > 0, followed, 1)
+
+
+def _event_weights(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the weights at which the events that were seen stand for the censored ones too.
+
+    An event is seen if follow-up reached it. scikit-survival asks that it went past, and so counts
+    an event too heavily where others were censored at the same time.
+    """
+    return weights * y[:, 1] * _censoring_weights(y, weights, past=False)
+
+
+def _status(
+    y: np.ndarray, time: float, weights: np.ndarray, of_events: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    is_case, is_control = (y[:, 0] <= time) & (y[:, 1] > 0), y[:, 0] > time
+    if not is_control.any():  # As when a study ends at five years, and is scored at five years.
+        is_control = (y[:, 0] == time) & ~is_case
+    total, followed = weights.sum(axis=-1), weights @ is_control
+    left = total - of_events @ is_case
+    # With nobody followed so long, those who were censored earlier have no one to stand for them.
+    scale = np.where(followed > 0, left / np.where(followed > 0, followed, 1), np.nan)
+    scale = np.where(left < 1e-9 * total, 0, scale)
+    return is_case, is_control, of_events * is_case + weights * is_control * scale[..., None]
+
+
+def status_at(
+    y: np.ndarray, time: float, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return who has had the event by `time`, who is known not to have, and their weights.
+
+    These make up for whoever was censored earlier, and are NaN if nobody was followed so long.
+    """
+    return _status(y, time, weights, _event_weights(y, weights))
 
 
 def brier_by_time(
     outcome: Survival, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """Return (..., times): squared errors, weighted by the inverse chance of being followed."""
-    time, event = y.T
-    alive = time > outcome.times[:, None]
-    # A death is seen if follow-up reached it. scikit-survival asks that it went past, and so
-    # counts a death too heavily where others were censored at the same time.
-    at_death = outcome.censoring_weights(np.nextafter(time, -np.inf))
-    at_time = outcome.censoring_weights(outcome.times)
-    counts = np.where(alive, at_time[:, None], event * at_death)
-    errors = counts * (np.swapaxes(outputs[..., 1:], -1, -2) - alive) ** 2
-    return weighted_mean(errors, weights[..., None, :])
+    of_events, scores = _event_weights(y, weights), []
+    for at, time in enumerate(outcome.times, 1):
+        _, is_control, counts = _status(y, time, weights, of_events)
+        scores.append(weighted_mean((outputs[..., at] - is_control) ** 2, counts))
+    return np.stack(scores, axis=-1)
 
 
 def _integrated_brier(
@@ -78,17 +119,17 @@ def _cox_slopes(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np.nda
     if np.ptp(risks) < 1e-9:
         return defined * 0
     slope = cox_slope(y, risks, weights.reshape(-1, len(y)).mean(axis=0))
+    if abs(slope) > _STEEPEST:
+        return defined * np.nan
     if weights.ndim == 1:
         return defined * slope
-    order = np.argsort(-y[:, 0])
-    (time, event), risks, weights = y[order].T, risks[order] - risks.mean(), weights[..., order]
-    last_at_risk = np.searchsorted(-time, -time[event > 0], side="right") - 1
-    hazards = weights * np.exp(slope * risks)
-    total, first, second = ((hazards * risks**k).cumsum(-1)[..., last_at_risk] for k in range(3))
-    events, total = weights[..., event > 0], np.maximum(total, 1e-300)
-    score = (events * (risks[event > 0] - first / total)).sum(axis=-1)
-    information = (events * (second / total - (first / total) ** 2)).sum(axis=-1)
-    return np.clip(slope + score / information, -_STEEPEST, _STEEPEST)
+    sets, risks, events = RiskSets(y), risks - risks.mean(), weights * y[:, 1]
+    hazards, counts = weights * np.exp(slope * risks), sets.at_time(events)
+    total, first, second = (sets.at_risk(hazards * risks**k) for k in range(3))
+    total = np.maximum(total, 1e-300)
+    score = events @ risks - (counts * first / total).sum(axis=-1)
+    information = (counts * (second / total - (first / total) ** 2)).sum(axis=-1)
+    return slope + score / information
 
 
 def _concordance(
@@ -97,13 +138,15 @@ def _concordance(
     """Return the weighted share of comparable pairs in which the earlier event has more risk."""
     latest_first = np.lexsort((y[:, 1], -y[:, 0]))
     ranks = rankdata(np.nan_to_num(risks[..., latest_first]), "dense", axis=-1).astype(np.int64)
-    ranks, weights = np.broadcast_arrays(ranks, weights[..., latest_first].astype(float))
+    parts = np.broadcast_arrays(
+        ranks, *(one[..., latest_first].astype(float) for one in (weights, event_weights))
+    )
     # Events at one time are not compared with each other, so each run of them is one batch.
     starts = np.flatnonzero(np.r_[True, np.diff(y[latest_first], axis=0).any(axis=1), True])
-    rows = [np.array(part.reshape(-1, len(y)), order="C") for part in (ranks, weights)]
+    rows = [np.array(part.reshape(-1, len(y)), order="C") for part in parts]
     found = np.empty(len(rows[0]))
-    _count_pairs(*rows, event_weights[latest_first], starts, np.empty(len(y) + 1), found)
-    return found.reshape(ranks.shape[:-1])
+    _count_pairs(*rows, starts, np.empty(len(y) + 1), found)
+    return found.reshape(parts[0].shape[:-1])
 
 
 @step
@@ -131,7 +174,7 @@ def _count_pairs(
         right, comparable, later = 0.0, 0.0, 0.0
         for batch in range(len(starts) - 1):
             for at in range(starts[batch], starts[batch + 1]):
-                weight, rank = weights[row, at] * event_weights[at], ranks[row, at]
+                weight, rank = weights[row, at] * event_weights[row, at], ranks[row, at]
                 if weight:  # Lower risks count whole, and equal ones half.
                     right += weight * (_weight_up_to(tree, rank - 1) + _weight_up_to(tree, rank))
                     comparable += weight * later

@@ -2,6 +2,7 @@
 
 from ._calibration import calibration
 from ._curves import precision_recall, predicted, roc
+from ._decisions import decision_curve
 from ._findings import biomarkers, explanation, learning_curves, view_value
 from ._matrices import confusion, mcc
 from ._parts import importance, staircase, view_choices, weights
@@ -13,6 +14,7 @@ __all__ = [
     "calibration",
     "comparison",
     "confusion",
+    "decision_curve",
     "error_by_size",
     "explanation",
     "importance",

@@ -35,9 +35,10 @@ def calibration(
     X, y : optional
         Samples that the model has not seen, and their outcomes.
     model : str, optional
-        Which of a comparison's models; by default the first.
+        Which of a result's models; by default the first.
     time : float, optional
-        For survival, the time by which the event has come; by default the median of the events'.
+        For survival, the time by which the event has come; by default the result's horizon, or
+        else the median of the events'.
     pos_label : optional
         The class to draw, as for `roc`. A result or model of ours with more than two draws each.
     ax : matplotlib.axes.Axes, optional
@@ -55,7 +56,7 @@ def calibration(
     >>> ax = ss.plot.calibration(ss.compare(views, y, ["linear"], repeats=1))
     """
     if is_predicted(source):
-        result = predicted_by(source, X, y, pos_label=pos_label, time=time)
+        result = predicted_by(source, X, y, pos_label=pos_label, horizon=time)
         table, title = calibration_table(result, model, time, pos_label), title_of(result, model)
         is_number = result.outcome.task == "regression"
     else:

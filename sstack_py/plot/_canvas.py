@@ -12,7 +12,7 @@ from .._errors import InputError
 from .._extras import import_extra
 from ..evaluation import Predicted
 from ..explanation import Importance, ViewValue
-from ..outcomes import METRICS
+from ..outcomes import HORIZON_METRICS, METRICS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,6 +90,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = Non
         bbox_to_anchor=(1.01, 1),
         borderaxespad=0,
         frameon=False,
+        alignment="left",
         fontsize="small",
         ncols=math.ceil(n_lines / _LINES_PER_LEGEND_COLUMN),
     )
@@ -104,8 +105,11 @@ def line_style(number: int) -> dict[str, Any]:
 
 def metric_name(metric: str, result: Predicted | Importance | ViewValue | None = None) -> str:
     """Spell out a metric and, given the result that holds it, the classes that it is for."""
-    name = METRICS[metric].title if metric in METRICS else metric
-    if result is None or not METRICS[metric].of_one_class:
+    metrics = result.outcome.metrics if isinstance(result, Predicted) else METRICS
+    name = metrics[metric].title if metric in metrics else metric
+    if isinstance(result, Predicted) and result.horizon is not None and metric in HORIZON_METRICS:
+        return f"{name} at time {result.horizon:g}"
+    if result is None or not metrics[metric].of_one_class:
         return name
     if result.pos_label is not None:
         return f"{name} for {result.pos_label}"

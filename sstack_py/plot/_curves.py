@@ -11,10 +11,18 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from .._errors import InputError, some
 from ..cran import is_stack_result
-from ..evaluation import Predicted
+from ..evaluation import Predicted, events_by_model
 from ..outcomes import Classes, Numbers, read_outcomes
 from ._canvas import BLUE, GUIDE, RED, canvas, describe, legend, line_style
-from ._predictions import Paired, from_result, one_column, paired, require_task
+from ._predictions import (
+    Paired,
+    at_horizon,
+    event_name,
+    from_result,
+    one_column,
+    paired,
+    require_task,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,6 +122,7 @@ class _Ranking(NamedTuple):
     is_case: np.ndarray
     scores: np.ndarray
     is_member: bool
+    weights: np.ndarray | None = None
 
 
 def precision_recall(
@@ -172,9 +181,10 @@ def roc(
     *,
     pos_label: Any = None,
     members: bool = False,
+    horizon: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot the ROC curve of one class against the rest.
+    """Plot the ROC curve of one class against the rest, or of the event by a horizon.
 
     Parameters
     ----------
@@ -188,6 +198,8 @@ def roc(
         By default the result's or the model's, or else chosen as in `compare`.
     members : bool
         Whether to add a thin curve for each member of a model.
+    horizon : float, optional
+        For fitted survival models, the time by which the event has come. A result has its own.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default on a new figure.
 
@@ -202,14 +214,30 @@ def roc(
     >>> views, y = ss.datasets.load_breast_cancer()
     >>> ax = ss.plot.roc(ss.compare(views, y, ["linear"], repeats=1))
     """
-    label, rankings = rankings_of(source, X, y, pos_label, members)
+    if horizon is not None or (isinstance(source, Predicted) and "event" in source.predictions):
+        result = at_horizon(source, X, y, horizon)
+        title, rankings = event_name(result), list(_rankings_at_horizon(result))
+    else:
+        label, rankings = rankings_of(source, X, y, pos_label, members)
+        title = f"Positive class: {label}"
     with canvas(ax, 4, 4) as ax:
-        curves = [roc_curve(one.is_case, one.scores)[:2] for one in rankings]
+        curves = [
+            roc_curve(one.is_case, one.scores, sample_weight=one.weights)[:2] for one in rankings
+        ]
         entries = _draw(ax, rankings, curves, "auc", "default")
         entries.append((ax.plot([0, 1], [0, 1], **GUIDE)[0], "chance (0.50)"))
         legend(ax, entries, "AUC")
-        describe(ax, "false positive rate", "true positive rate", f"Positive class: {label}")
+        describe(ax, "false positive rate", "true positive rate", title)
     return ax
+
+
+def _rankings_at_horizon(result: Predicted) -> Iterator[_Ranking]:
+    for name, (chances, is_case, weights) in events_by_model(
+        result.levelled, result.outcome
+    ).items():
+        # A model that has no curves still ranks by its risks.
+        risks = result.levelled["predicted"][result.levelled["model"] == name]
+        yield _Ranking(name, is_case, np.where(np.isnan(chances), risks, chances), False, weights)
 
 
 def _draw(
@@ -222,7 +250,7 @@ def _draw(
             *curve, drawstyle=steps, linewidth=width, zorder=layer, **line_style(number)
         )
         value = Classes(np.arange(2), 0).score(
-            metric, (~one.is_case).astype(int), one.scores[:, None]
+            metric, (~one.is_case).astype(int), one.scores[:, None], one.weights
         )
         entries.append((line, f"{one.name} ({value:.2f})"))
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))

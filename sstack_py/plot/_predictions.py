@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._errors import InputError, some
+from .._errors import InputError, Option, some
 from ..cran import BSstack_predict, is_stack_result
 from ..evaluation import Comparison, Predicted, of_model, predict_cohort
 from ..learners import parts_of
@@ -70,6 +70,30 @@ def predicted_by(source: Any, X: Any, y: Any, **options: Any) -> Predicted:
             f"{type(source).__name__} without {'X' if X is None else 'y'}."
         )
     return predict_cohort(source, X, y, **options)
+
+
+def at_horizon(source: Any, X: Any, y: Any, horizon: float | None, **options: Any) -> Predicted:
+    """As `predicted_by`, where survival must have been scored at a horizon."""
+    result = predicted_by(source, X, y, horizon=horizon, **options)
+    if horizon not in (None, result.horizon):
+        raise InputError(
+            "This result was not scored at that time. Give ",
+            Option("horizon", horizon),
+            " to compare or validate.",
+        )
+    if "event" in result.predictions and result.horizon is None:
+        raise InputError(
+            "For survival this plot is drawn at one time. Give ",
+            Option("horizon"),
+            " to compare or validate, or here with a fitted model.",
+        )
+    return result
+
+
+def event_name(result: Predicted) -> str:
+    if result.horizon is None:
+        return f"Positive class: {result.pos_label}"
+    return f"Event by time {result.horizon:g}"
 
 
 def require_task(result: Predicted, kind: type[Outcome]) -> None:

@@ -39,7 +39,7 @@ def comparison(
     ----------
     result : Comparison or Validation
         The result of `compare`, drawn best first, or of `validate`, drawn for all samples, each
-        pattern of views and each level.
+        pattern of views and each level; or, if it has several models, for each of those.
     metric : str, optional
         Any of the result's; by default "mse", "average_precision" or "concordance".
     ax : matplotlib.axes.Axes, optional
@@ -59,10 +59,13 @@ def comparison(
     expect(result, Comparison | Validation, "the result of validate, or the result of compare")
     metric, rows = _of_metric(result.table, metric)
     scored, is_comparison = result.outcome.metrics[metric], isinstance(result, Comparison)
-    if isinstance(result, Comparison):
-        rows = rows.sort_values("value", ascending=scored.lower_is_better, kind="stable")
+    if isinstance(result, Validation) and len(rows) == 1:
+        rows, of = _parts_of_cohort(result, metric), "samples"
     else:
-        rows = _parts_of_cohort(result, metric)
+        rows, of = (
+            rows.sort_values("value", ascending=scored.lower_is_better, kind="stable"),
+            "model",
+        )
     with canvas(ax, 4.5, rows_height(rows["model"], 0.3)) as ax:
         ax.hlines(range(len(rows)), rows["low"], rows["high"], color=BLUE)
         ax.plot(rows["value"].to_numpy(), range(len(rows)), "o", color=BLUE)
@@ -75,7 +78,7 @@ def comparison(
             ax.axvline(scored.ideal, **GUIDE)
             best = f"{scored.ideal:g} is best"
         title = f"{'Out of fold' if is_comparison else 'New cohort'}, with 95% intervals; {best}"
-        describe(ax, metric_name(metric, result), "model" if is_comparison else "samples", title)
+        describe(ax, metric_name(metric, result), of, title)
     return ax
 
 

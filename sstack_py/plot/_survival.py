@@ -24,22 +24,25 @@ def risk_groups(
     X: Any = None,
     y: Any = None,
     *,
-    n_groups: int = 3,
+    n_groups: int | None = None,
     model: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot Kaplan-Meier curves of equal groups by predicted risk, with the numbers at risk.
+    """Plot Kaplan-Meier curves of risk groups, with numbers at risk, hazard ratios and a test.
+
+    A fitted model's groups have the cut-offs that were fixed in training, and its own training
+    samples are placed by their held-out risks. `result.risk_groups()` has the numbers.
 
     Parameters
     ----------
     source : object
         The result of `compare` or `validate`, or a fitted survival model with `X` and `y`.
     X, y : optional
-        Samples that the model has not seen, and their outcomes.
-    n_groups : int
-        The number of groups.
+        The samples, and their outcomes.
+    n_groups : int, optional
+        By default the model's own groups, or thirds of a comparison's out-of-fold risks.
     model : str, optional
-        Which of a comparison's models; by default the first.
+        Which of a result's models; by default the first.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default on a new figure.
 
@@ -54,9 +57,10 @@ def risk_groups(
     >>> views, y = ss.datasets.make_survival()
     >>> ax = ss.plot.risk_groups(ss.compare(views, y, ["linear"], repeats=1))
     """
-    result = predicted_by(source, X, y)
-    table = evaluation.risk_groups(result, model, n_groups)
-    curves = dict(list(table.groupby("group", sort=False)))
+    result = predicted_by(source, X, y, n_groups=n_groups)
+    groups = result.risk_groups(model, n_groups)
+    table = groups.curves
+    curves = {f"{name} risk": curve for name, curve in table.groupby("group", sort=False)}
     usual = {2: [BLUE, RED], 3: [BLUE, GREY, RED]}.get(len(curves))
     styles = [{"color": usual[k]} if usual else line_style(k) for k in range(len(curves))]
     with canvas(ax, 5, 3.5) as ax:
@@ -68,13 +72,24 @@ def risk_groups(
             ax.fill_between(time, *band, step="post", color=colour, alpha=0.12, linewidth=0)
             censored = curve[curve["n_censored"] > 0]
             ax.scatter(censored["time"], censored["survival"], 18, colour, marker="|", lw=0.7)
-            entries.append((line, name))
+            entries.append((line, name + _hazard_ratio(groups.table.iloc[len(entries)])))
         ax.set(xlim=(0, table["time"].max() or 1), ylim=(0, 1.02))
         ax.locator_params(axis="x", nbins=6)
         _numbers_at_risk(ax, curves, [style["color"] for style in styles])
-        legend(ax, entries)
-        describe(ax, "time", "share without the event (95% band)", title_of(result, model))
+        legend(ax, entries, None if np.isnan(groups.p_value) else _log_rank(groups.p_value))
+        title = f"{title_of(result, model)}; cut-offs from {groups.cutoffs}"
+        describe(ax, "time", "share without the event (95% band)", title)
     return ax
+
+
+def _hazard_ratio(group: pd.Series) -> str:
+    if np.isnan(group["low"]):
+        return ""
+    return ": hazard ratio {hazard_ratio:.3g} ({low:.3g} to {high:.3g})".format(**group)
+
+
+def _log_rank(p_value: float) -> str:
+    return "log-rank p < 0.0001" if p_value < 1e-4 else f"log-rank p = {p_value:.2g}"
 
 
 def _numbers_at_risk(ax: Axes, curves: dict[Any, pd.DataFrame], colours: list[str]) -> None:

@@ -1,0 +1,182 @@
+"""95% intervals that hold in small samples, from a score and its resampled standard error.
+
+Resampling cannot see a miss that a few samples happened not to show. So wherever a score has a
+textbook variance, such as the binomial, that is the least it is given, and the interval is the
+textbook's for the effective sample size (Korn and Graubard 1998).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+TAIL = 0.025
+NORMAL_QUANTILE = float(stats.norm.isf(TAIL))
+BLANK = (np.nan, np.nan)
+NO_SPREAD = 1e-9  # Less is rounding.
+_FEWEST_FOR_SPREAD = 3
+
+
+class Counts(NamedTuple):
+    """What a score rests on. The arrays have an entry for each class that is scored."""
+
+    samples: int
+    strata: np.ndarray  # for every class
+    cases: np.ndarray
+    controls: np.ndarray
+    called: np.ndarray
+    n_units: int  # of independent samples or groups
+    n_rarer: float  # of those among the cases or the controls, whichever are fewer
+
+
+class Estimate(NamedTuple):
+    value: float
+    error: float
+    counts: Counts
+    inflation: float = 1.0  # of every variance, for samples that were also learnt from
+
+
+def interval(metric: str, estimate: Estimate) -> tuple[float, float]:
+    """Return a metric's interval, or NaN if the samples are too few to give one."""
+    if not np.isfinite([estimate.value, estimate.error]).all():
+        return BLANK
+    low, high = _INTERVALS[metric](estimate)
+    return float(low), float(high)
+
+
+def t_quantile(n: float) -> float:
+    """Return Student's, times what the Bayesian bootstrap's error of `n` units falls short by."""
+    if n < _FEWEST_FOR_SPREAD:
+        return np.nan
+    return float(stats.t.isf(TAIL, n - 1) * np.sqrt((n + 1) / (n - 1)))
+
+
+def clopper_pearson(share: float, n: float) -> tuple[float, float]:
+    hits, misses = share * n, (1 - share) * n
+    low = stats.beta.ppf(TAIL, hits, misses + 1) if share > NO_SPREAD else 0.0
+    return low, stats.beta.isf(TAIL, hits + 1, misses) if share < 1 - NO_SPREAD else 1.0
+
+
+def wilson(share: float, n: float) -> tuple[float, float]:
+    pull = NORMAL_QUANTILE**2 / n
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)
+    return np.clip(low, 0, share), np.clip(high, share, 1)
+
+
+def design_effect(residuals: np.ndarray, groups: np.ndarray | None) -> float:
+    """Return how many times the variance of the residuals' sum exceeds that of independent ones."""
+    if groups is None or not residuals.any():
+        return 1.0
+    sums = np.bincount(np.unique(groups, return_inverse=True)[1], residuals)
+    return max(1.0, len(sums) / max(len(sums) - 1, 1) * (sums @ sums) / (residuals @ residuals))
+
+
+def of_mean(counts: np.ndarray) -> float:
+    """Return the trials that are as precise as a mean of shares, each of so many trials."""
+    counts = counts[counts > 0]
+    return len(counts) ** 2 / (1 / counts).sum() if len(counts) else 0.0
+
+
+def _share(
+    found: Estimate, trials: float, bounds: Callable[..., tuple[float, float]] = clopper_pearson
+) -> tuple[float, float]:
+    """Return the interval of a score from 0 to 1, which is at best a share of so many trials."""
+    share, counts = float(np.clip(found.value, 0, 1)), found.counts
+    binomial, trials = share * (1 - share), trials / found.inflation
+    if trials <= 0 or found.error < NO_SPREAD < binomial:
+        return BLANK
+    if binomial <= NO_SPREAD:  # Nothing shows how alike a group's samples are, so they count once.
+        return bounds(share, trials * counts.n_units / counts.samples)
+    error = found.error
+    if counts.n_units < counts.samples:
+        error *= t_quantile(counts.n_units) / NORMAL_QUANTILE
+    return bounds(share, min(trials, binomial / error**2))
+
+
+def _auc(found: Estimate) -> tuple[float, float]:
+    """Hanley and McNeil's variance, as Newcombe (2006) made it symmetric."""
+    area, cases, controls = found.value, found.counts.cases, found.counts.controls
+    dependence = (1 - area) / (2 - area) + area / (1 + area)
+    trials = cases * controls / (1 + ((cases + controls) / 2 - 1) * dependence)
+    return _share(found, of_mean(trials), wilson)
+
+
+def _concordance(found: Estimate) -> tuple[float, float]:
+    """An event's rank among those at risk varies by 1/12, as a share of three trials does."""
+    return _share(found, 3 * (found.counts.cases.sum() - 1), wilson)
+
+
+def _f1(found: Estimate) -> tuple[float, float]:
+    """The trials are those at which the binomial variance is the delta method's."""
+    return _share(found, of_mean(found.counts.cases + found.counts.called) / (2 - found.value))
+
+
+def _mcc(found: Estimate) -> tuple[float, float]:
+    halved = found._replace(value=(found.value + 1) / 2, error=found.error / 2)
+    low, high = _share(halved, of_mean(found.counts.strata), wilson)
+    return 2 * low - 1, 2 * high - 1
+
+
+def _brier(found: Estimate) -> tuple[float, float]:
+    """Most of the error falls on the rarer outcome, so its count gives the degrees of freedom."""
+    worst = min(len(found.counts.cases), 2)  # Summed over several classes, it can reach 2.
+    share, error = found.value / worst, _reach(found) / NORMAL_QUANTILE / worst
+    low, high = wilson(share, share * (1 - share) / error**2)
+    return worst * low, worst * high
+
+
+def _error(found: Estimate, freedom_per_sample: float) -> tuple[float, float]:
+    """Satterthwaite's chi-square, with at most the degrees of freedom that normal errors give."""
+    error = _reach(found) / NORMAL_QUANTILE
+    most = freedom_per_sample * found.counts.samples / found.inflation
+    freedom = np.minimum(2 * (found.value / error) ** 2, most)
+    low, high = found.value * freedom / stats.chi2.isf([TAIL, 1 - TAIL], freedom)
+    return low, high
+
+
+def _correlation(found: Estimate) -> tuple[float, float]:
+    """Fisher's z."""
+    if found.counts.samples <= 3 or abs(found.value) > 1 - NO_SPREAD:
+        return BLANK
+    least = NORMAL_QUANTILE * np.sqrt(found.inflation / (found.counts.samples - 3))
+    reach = np.maximum(_reach(found) / (1 - found.value**2), least)
+    return np.tanh(np.arctanh(found.value) - reach), np.tanh(np.arctanh(found.value) + reach)
+
+
+def _ratio(found: Estimate) -> tuple[float, float]:
+    if found.value <= 0:
+        return BLANK
+    factor = np.exp(_reach(found) / found.value)
+    return found.value / factor, found.value * factor
+
+
+def _reach(found: Estimate) -> float:
+    """Return half the width of Student's interval; NaN if no resample differed."""
+    varies = found.error > NO_SPREAD * abs(found.value)
+    return found.error * t_quantile(found.counts.n_rarer) if varies else np.nan
+
+
+_INTERVALS: dict[str, Callable[[Estimate], tuple[float, float]]] = {
+    "mse": lambda found: _error(found, 1),
+    "mae": lambda found: _error(found, 4 / (np.pi - 2)),
+    "r": _correlation,
+    "accuracy": lambda found: _share(found, found.counts.samples),
+    "balanced_accuracy": lambda found: _share(found, of_mean(found.counts.strata)),
+    "precision": lambda found: _share(found, of_mean(found.counts.called)),
+    "recall": lambda found: _share(found, of_mean(found.counts.cases)),
+    "specificity": lambda found: _share(found, of_mean(found.counts.controls)),
+    "f1": _f1,
+    "auc": _auc,
+    "average_precision": lambda found: _share(found, of_mean(found.counts.cases), wilson),
+    "mcc": _mcc,
+    "brier": _brier,
+    "integrated_brier": _brier,
+    "concordance": _concordance,
+    "uno_c": _concordance,
+    "observed_expected": _ratio,
+    "calibration_slope": lambda found: (found.value - _reach(found), found.value + _reach(found)),
+}
