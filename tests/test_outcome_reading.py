@@ -283,6 +283,18 @@ def test_a_mudata_whose_parts_are_sets_of_samples_is_refused():
         forest(Y, mudata.MuData(parts, axis=1))
 
 
+def test_importance_honours_the_models_column_of_groups():
+    rng, patient = np.random.default_rng(2), np.repeat(np.arange(60), 4)
+    table = pd.DataFrame(X.to_numpy()[patient] + rng.normal(0, 0.1, (240, 3)), columns=X.columns)
+    table["patient"], y = patient, (X["m1"] + rng.normal(size=60)).to_numpy()[patient]
+    model = ss.ForestRegressor(5, groups="patient", random_state=0).fit(table, y)
+    by_default, by_name, by_vector = (
+        ss.importance(model, table, y, groups=groups, n_repeats=2, random_state=0).features
+        for groups in (None, "patient", patient)
+    )
+    assert by_default.equals(by_vector) and by_name.equals(by_vector)
+
+
 def test_tab_completion_offers_only_what_users_call():
     offered = set(dir(ss.AutoStackRegressor()))
     assert {"fit", "summary"} <= offered and not {"read_new", "outputs", "probe"} & offered

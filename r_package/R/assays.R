@@ -30,17 +30,18 @@ views_for_fit <- function(X, fit) {
     own <- by_view %or% wanted[[match(names(taken)[at], names(wanted))]]
     if (isTRUE(attr(taken[[at]], "is_default")) && !is.null(own) && own != taken[[at]]) {
       refuse(
-        "The model was fitted on the assay '", own, "', but as_views() took the new data's first, '",
-        taken[[at]], "'. Give it assay = ", deparse(own), "."
+        "The model was fitted on the assay '", own, "', but as_views() took the new data's ",
+        "first, '", taken[[at]], "'. Give it assay = ", deparse(own), "."
       )
     }
   }
   X
 }
 
-# What a fit keeps of the assays of its views.
-assays_to_keep <- function(views) {
+# What a fit keeps of the assays of its views, but for those that it left out.
+assays_to_keep <- function(views, left_out) {
   assays <- lapply(Filter(Negate(is.null), attr(views, "assays")), as.vector)
+  assays[left_out] <- NULL
   # The first of several without names needs no remembering.
   assays <- Filter(function(one) !identical(one, 1), assays)
   if (length(assays)) assays

@@ -174,7 +174,7 @@ ask_of_predictions <- function(f, scores, settings) {
   call_python(f, list(list(
     table = as_table(table, NULL, "x"), task = scores$task,
     labels = as_names(as.character(scores$classes)), pos_label = scores$pos_label,
-    times = as.array(as.double(scores$times)), samples_per_group = scores$samples_per_group
+    times = as.array(as.double(scores$times))
   )), settings)
 }
 

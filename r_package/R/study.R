@@ -32,14 +32,14 @@ read_study <- function(X, y, data, id, vectors = list(), fit = NULL, for_fit = N
   } else {
     select_features(given, formula[[3]], used, id)
   }
+  left_out <- if (is_list_of_tables(given)) setdiff(names(given), names(X))
   others <- found[names(found) != "y"]
   if (!is.null(others$by)) others$by <- with_text_for_logicals(others$by)
   c(vectors[for_python], Map(as_table, others, list(id), names(others)), list(
     X = as_features(X, id), outcome = as_outcome(found$y, id),
     # Its environment would take all the data there into a saved fit.
     formula = if (!is.null(formula)) as.call(as.list(formula)),
-    assays = assays_to_keep(given),
-    left_out = if (is_list_of_tables(given)) setdiff(names(given), names(X))
+    assays = assays_to_keep(given, left_out), left_out = left_out
   ))
 }
 

@@ -95,7 +95,7 @@ result. It is Python's \code{random_state}.}
 \item{cv}{Inner folds.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
-or else the rarer.}
+or else a factor's second level, or else the rarer.}
 }
 \value{
 An object of class \code{sstack_fit}; see \code{\link[=predict.sstack_fit]{predict.sstack_fit()}}, \code{\link[=summary.sstack_fit]{summary.sstack_fit()}} and

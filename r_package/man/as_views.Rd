@@ -27,7 +27,8 @@ as_views(x, ...)
 \item{...}{Arguments for the methods.}
 
 \item{assay}{The name or position of the assay to take from a \code{SummarizedExperiment}; by default
-the first. For several experiments, a vector named by experiment.}
+the first. For several experiments, a vector named by experiment. A model remembers it, and
+takes the same from new containers.}
 
 \item{replicates}{What to do where an experiment has several columns for one patient. By default
 their mean is taken, with a warning. \code{"mean"} does so quietly, and \code{"first"} takes the column

@@ -44,7 +44,7 @@ views, or a table matched like \code{y}.}
 \item{panel_size}{The most features in the panel.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
-or else the rarer.}
+or else a factor's second level, or else the rarer.}
 
 \item{views}{A named list of one table's column names.}
 

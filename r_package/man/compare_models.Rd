@@ -46,7 +46,7 @@ keeps a group whole.}
 \item{cv, repeats}{The number of folds, and how often they are dealt.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
-or else the rarer.}
+or else a factor's second level, or else the rarer.}
 
 \item{views}{A named list of one table's column names.}
 

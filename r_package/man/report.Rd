@@ -55,7 +55,7 @@ column. Scores are then also given within each level, beside a baseline that see
 \item{cv, repeats}{The number of folds, and how often they are dealt.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
-or else the rarer.}
+or else a factor's second level, or else the rarer.}
 
 \item{views}{A named list of one table's column names.}
 

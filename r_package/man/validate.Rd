@@ -30,7 +30,7 @@ keeps a group whole.}
 \item{id}{The name of the column that holds the sample ids, for tables without row names.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
-or else the rarer.}
+or else a factor's second level, or else the rarer.}
 
 \item{data}{The data, if \code{X} is a formula.}
 

@@ -34,7 +34,7 @@ Of a formula only the outcome counts, since the model knows its features.}
 \code{"concordance"}.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
-or else the rarer.}
+or else a factor's second level, or else the rarer.}
 
 \item{features}{\code{FALSE} scores the views alone.}
 

@@ -48,7 +48,7 @@ keeps a group whole.}
 \item{costly}{The views that get learning curves; by default all.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
-or else the rarer.}
+or else a factor's second level, or else the rarer.}
 
 \item{views}{A named list of one table's column names.}
 

@@ -14,8 +14,8 @@ from .._errors import InputError, some
 from ..autostack import AUTOSTACKS
 from ..boosting import IRBoostSHClassifier
 from ..cran import RList
-from ..data import as_text, feature_sources
-from ..evaluation import Predicted, calibration_table, risk_groups
+from ..data import as_text, feature_sources, is_numbering
+from ..evaluation import Predicted, calibration_table
 from ..models import MemberModel
 from ..multiview import MultiViewStackClassifier
 from ..outcomes import Classes, Numbers, Survival, choose_kind, expected_events
@@ -43,7 +43,9 @@ def restore(saved: bytearray, is_pickle: bool) -> Live:
 
 
 def task_of(y: pd.DataFrame) -> str:
-    return choose_kind(y).task
+    # cbind(study$time, study$event) has no names to go by.
+    is_pair = y.shape[1] == 2 and is_numbering(y.columns)
+    return "survival" if is_pair and y[1].nunique() <= 2 else choose_kind(y).task
 
 
 def fit(name: str, X: Any, y: Any, sample_groups: Any, weights: Any, /, **settings: Any) -> Any:
@@ -142,7 +144,7 @@ def calibration(scores: Mapping[str, Any], **options: Any) -> pd.DataFrame:
 
 
 def kaplan_meier(scores: Mapping[str, Any], **options: Any) -> pd.DataFrame:
-    return risk_groups(_predicted(**scores), **options)
+    return _predicted(**scores).risk_groups(**options).curves
 
 
 def _predicted(
@@ -151,15 +153,12 @@ def _predicted(
     labels: list[str],
     pos_label: Any,
     times: np.ndarray,
-    samples_per_group: float,
 ) -> Predicted:
     """Rebuild as much of a comparison or a validation as its plots need."""
     positive = None if pos_label is None else labels.index(as_text(pos_label))
     outcomes = Numbers(), Classes(np.array(labels, object), positive), Survival(times)
     outcome = {one.task: one for one in outcomes}[task]
-    return Predicted(
-        predictions=table, levelled=table, outcome=outcome, samples_per_group=samples_per_group
-    )
+    return Predicted(predictions=table, levelled=table, outcome=outcome)
 
 
 def save_fit(model: Any, path: str, r_attributes: dict[str, Any], **options: Any) -> None:

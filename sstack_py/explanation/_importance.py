@@ -12,9 +12,9 @@ import pandas as pd
 
 from .._errors import InputError, Option, one_of, whole_number
 from .._tasks import Seed, generator, one_blas_thread, run_tasks
-from ..evaluation import unwrap
+from ..evaluation import cohort_groups, unwrap
 from ..models import Probe
-from ..outcomes import Classes, Outcome, read_known, read_outcomes
+from ..outcomes import Outcome, read_known
 
 _SHUFFLES_PER_TASK = 500
 # The jackknife leaves out one of this many parts at a time, which gives the spread to within 16%.
@@ -105,8 +105,8 @@ def importance(
         Samples that the model was not fitted on.
     y : array-like or DataFrame
         Their outcomes.
-    groups : array-like, optional
-        Each sample's patient, if patients repeat; it enters the spread.
+    groups : array-like or str, optional
+        Each sample's patient, as in `validate`; it enters the spread.
     n_repeats : int
         The number of shuffles.
     metric : str, optional
@@ -145,7 +145,7 @@ def importance(
     pos_label = wrapped.pos_label if pos_label is None else pos_label
     outcome = model.outcome_.for_scoring(actual, pos_label)
 
-    schema = probe.table.schema
+    schema, scored = probe.table.schema, probe.table.take(known)
     donors = {
         view: _donors(has_view, n_repeats, rng)
         for view, has_view in zip(schema.views, probe.table.present.T, strict=True)
@@ -157,10 +157,13 @@ def importance(
         shuffles += [(column, donors[view]) for column in columns[:, None]]
 
     def as_scored(outputs: np.ndarray) -> np.ndarray:
-        outputs = model.scored_outputs(outputs[..., known, :], outcome)
+        outputs = model._outputs_to_score(scored, outcome, outputs[..., known, :])
         return wrapped.calls(outputs) if outcome.metrics[metric].judges == "calls" else outputs
 
-    units = _units(X, groups, known)
+    units = cohort_groups(model, X, groups, probe.table, known, actual)
+    units = np.arange(len(known)) if units is None else units
+    if units.max() < 1:
+        raise InputError(Option("groups"), " must give every sample one of at least two groups.")
     scorer = _Scorer(outcome, metric, actual, as_scored, _jackknife_weights(units, rng))
     n_tasks = min(len(shuffles), 8 + len(shuffles) // _SHUFFLES_PER_TASK)
     tasks = [(shuffles[at::n_tasks],) for at in range(n_tasks)]
@@ -179,7 +182,7 @@ def importance(
         for part in (table.iloc[: len(donors)].drop(columns="feature"), table.iloc[len(donors) :])
     )
     baseline = float(outcome.score(metric, actual, as_scored(probe.baseline)))
-    outputs = model.scored_outputs(probe.baseline[known], outcome)
+    outputs = model._outputs_to_score(scored, outcome, probe.baseline[known])
     notes = [] if _beats_a_constant(outcome, actual, outputs) else [_NOTHING_LEARNT]
     return Importance(of_views, of_features, metric, baseline, outcome.pos_label, donors, notes)
 
@@ -195,15 +198,6 @@ def _donors(has_view: np.ndarray, n_repeats: int, rng: np.random.Generator) -> n
     donors = np.tile(np.arange(len(has_view)), (n_repeats, 1))
     donors[:, has_view] = rng.permuted(donors[:, has_view], axis=1)
     return donors
-
-
-def _units(X: Any, groups: Any, known: np.ndarray) -> np.ndarray:
-    if groups is None:
-        return np.arange(len(known))
-    units = pd.factorize(read_outcomes(X, groups, Classes, "groups")[known])[0]
-    if units.min() < 0 or units.max() < 1:
-        raise InputError(Option("groups"), " must give every sample one of at least two groups.")
-    return units
 
 
 def _jackknife_weights(units: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -11,7 +11,8 @@ test_that("a model keeps the coding of its events", {
   expect_error(validate(fit, living, survival::Surv(days, status) ~ .), "No sample has an event")
 
   fit <- small_auto(features, with(coded, survival::Surv(days, status)))
-  expect_error(validate(fit, living, with(living, survival::Surv(days, status))), "Every sample has 1")
+  all_ones <- with(living, survival::Surv(days, status))
+  expect_error(validate(fit, living, all_ones), "Every sample has 1")
   years <- with(coded, survival::Surv(days / 365, status))
   expect_error(validate(fit, features, years), "another unit")
 })
@@ -23,7 +24,8 @@ test_that("names and SPSS's labels say which value is the event", {
   for (formula in c(Surv(AVAL, 1 - CNSR) ~ rna, Surv(event = cens, time = AVAL) ~ rna)) {
     expect_equal(events_of(small_auto(formula, trial)), cohort$dead)
   }
-  trial$vital <- structure(2 - cohort$dead, labels = c(Dead = 1, Alive = 2), class = "haven_labelled")
+  labels <- c(Dead = 1, Alive = 2)
+  trial$vital <- structure(2 - cohort$dead, labels = labels, class = "haven_labelled")
   expect_equal(events_of(small_auto(Surv(AVAL, vital) ~ rna, trial)), cohort$dead)
   expect_equal(events_of(small_auto(features, trial[c("AVAL", "vital")])), cohort$dead)
 })

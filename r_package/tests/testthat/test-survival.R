@@ -62,7 +62,7 @@ test_that("an unnamed outcome is paired by row number, beside views of unequal l
   dead <- pbc$status == 2
   forms <- list(
     survival::Surv(pbc$time, dead), data.frame(time = pbc$time, event = dead),
-    cbind(time = pbc$time, event = dead)
+    cbind(time = pbc$time, event = dead), unname(cbind(pbc$time, dead))
   )
   for (y in forms) {
     fit <- small_auto(X, y)
