@@ -18,6 +18,8 @@ NORMAL_QUANTILE = float(stats.norm.isf(TAIL))
 BLANK = (np.nan, np.nan)
 NO_SPREAD = 1e-9  # Less is rounding.
 _FEWEST_FOR_SPREAD = 3
+# Fewer cases are often all but separated from the rest, and the slope is then far too steep.
+_FEWEST_FOR_A_SLOPE = 5
 
 
 class Counts(NamedTuple):
@@ -44,7 +46,7 @@ def interval(metric: str, estimate: Estimate) -> tuple[float, float]:
     if not np.isfinite([estimate.value, estimate.error]).all():
         return BLANK
     low, high = _INTERVALS[metric](estimate)
-    return float(low), float(high)
+    return float(np.minimum(low, estimate.value)), float(np.maximum(high, estimate.value))
 
 
 def t_quantile(n: float) -> float:
@@ -64,7 +66,7 @@ def wilson(share: float, n: float) -> tuple[float, float]:
     pull = NORMAL_QUANTILE**2 / n
     reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)
-    return np.clip(low, 0, share), np.clip(high, share, 1)
+    return max(low, 0), min(high, 1)
 
 
 def design_effect(residuals: np.ndarray, groups: np.ndarray | None) -> float:
@@ -147,6 +149,12 @@ def _correlation(found: Estimate) -> tuple[float, float]:
     return np.tanh(np.arctanh(found.value) - reach), np.tanh(np.arctanh(found.value) + reach)
 
 
+def _slope(found: Estimate) -> tuple[float, float]:
+    if found.counts.n_rarer < _FEWEST_FOR_A_SLOPE:
+        return BLANK
+    return found.value - _reach(found), found.value + _reach(found)
+
+
 def _ratio(found: Estimate) -> tuple[float, float]:
     if found.value <= 0:
         return BLANK
@@ -178,5 +186,5 @@ _INTERVALS: dict[str, Callable[[Estimate], tuple[float, float]]] = {
     "concordance": _concordance,
     "uno_c": _concordance,
     "observed_expected": _ratio,
-    "calibration_slope": lambda found: (found.value - _reach(found), found.value + _reach(found)),
+    "calibration_slope": _slope,
 }

@@ -15,8 +15,9 @@ from ._folds import Predictions, Split
 from ._intervals import Counts, Estimate, interval, of_mean
 from ._kinds import KINDS
 
-# A standard error then carries about 4% of chance.
-_N_RESAMPLES = 400
+# With the fewest, a standard error carries about 4% of chance. Small cohorts, whose resampled
+# scores have long tails, need more and can afford them.
+_FEWEST_RESAMPLES, _MOST_RESAMPLES, _CELLS_RESAMPLED = 400, 4000, 1 << 17
 # Each batch sorts the samples anew, so batches must not shrink as the cohort grows.
 _CELLS_PER_BATCH, _SMALLEST_BATCH = 1 << 19, 25
 # Fewer groups say too little of the spread, so the samples within each are weighed too.
@@ -161,14 +162,18 @@ class Scorer:
         return pd.DataFrame(rows, columns=_COLUMNS)
 
     def by(
-        self, name: str, levels: pd.Categorical | None, rng: np.random.Generator
+        self,
+        name: str,
+        levels: pd.Categorical | None,
+        whole: pd.DataFrame,
+        rng: np.random.Generator,
     ) -> pd.DataFrame:
-        """Return `table` within each level, after the columns `name` and `n_samples`."""
+        """Return the `whole` table again within each level, after `name` and `n_samples`."""
         tables, columns = [], [name, "n_samples", *_COLUMNS]
         for level in () if levels is None else levels.categories:
             chosen = np.asarray(levels == level)
             if n_samples := chosen[self.tested].sum():
-                table = self.among(chosen).table(rng)
+                table = whole if n_samples == len(self.tested) else self.among(chosen).table(rng)
                 tables.append(table.assign(**{name: level}, n_samples=n_samples)[columns])
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
 
@@ -215,7 +220,8 @@ class Scorer:
         if not len(one.rows):
             return np.full(() if weights is None else weights.shape[:-1], np.nan)
         outputs = one.outputs[self.outcome.metrics[metric].judges]
-        return self.outcome.score(metric, self.y[one.rows], outputs, weights)
+        scores = self.outcome.score(metric, self.y[one.rows], outputs, weights)
+        return np.where(np.isfinite(scores), scores, np.nan)
 
 
 def _resamples(groups: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -224,8 +230,9 @@ def _resamples(groups: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndar
     None is 0, so no resample loses its few cases or its longest follow-up.
     """
     n_groups, size = groups.max() + 1, max(_SMALLEST_BATCH, _CELLS_PER_BATCH // len(groups))
-    for start in range(0, _N_RESAMPLES, size):
-        n_resamples = min(size, _N_RESAMPLES - start)
+    total = int(np.clip(_CELLS_RESAMPLED // len(groups), _FEWEST_RESAMPLES, _MOST_RESAMPLES))
+    for start in range(0, total, size):
+        n_resamples = min(size, total - start)
         weights = rng.standard_exponential((n_resamples, n_groups))[:, groups]
         if n_groups < min(_FEW_GROUPS, len(groups)):
             weights *= rng.standard_exponential(weights.shape)

@@ -93,13 +93,14 @@ def validate(
     shifts = {one.view: one for name in cohort.found for one in shifted_views(cohort.table(name))}
     with one_blas_thread():
         resampled = scorer.resampled(rng)
+        table = scorer.table_of(resampled)
         return Validation(
             **vars(predicted),
-            table=scorer.table_of(resampled),
+            table=table,
             tests=paired_tests(scorer, cohort_test(scorer, resampled)),
             net_benefit=net_benefit_table(predicted.predictions, cohort.outcome),
-            by_pattern=scorer.by("pattern", _patterns(reading.table, known), rng),
-            by_level=scorer.by("level", levels and levels.labels, rng),
+            by_pattern=scorer.by("pattern", _patterns(reading.table, known), table, rng),
+            by_level=scorer.by("level", levels and levels.labels, table, rng),
             calibration=_calibration(predicted),
             shifts=pd.DataFrame([one[:-1] for one in shifts.values()], columns=Shift._fields[:-1]),
             statement=cohort.observed.statement(cohort.outcome),
