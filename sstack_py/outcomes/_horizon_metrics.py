@@ -51,7 +51,10 @@ class AtHorizon(Survival):
     horizon: float = np.nan
     usual_times: np.ndarray = field(default_factory=lambda: np.empty(0))
 
-    metrics = SURVIVAL_METRICS | HORIZON_METRICS
+    metrics = {
+        name: metric._replace(printed=name not in ("uno_c", "integrated_brier"))
+        for name, metric in (SURVIVAL_METRICS | HORIZON_METRICS).items()
+    }
 
     @classmethod
     def of(cls, outcome: Survival, horizon: float) -> AtHorizon:

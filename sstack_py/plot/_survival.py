@@ -85,7 +85,7 @@ def risk_groups(
 def _hazard_ratio(group: pd.Series) -> str:
     if np.isnan(group["low"]):
         return ""
-    return ": hazard ratio {hazard_ratio:.3g} ({low:.3g} to {high:.3g})".format(**group)
+    return ": hazard ratio {hazard_ratio:.2f} ({low:.2f} to {high:.2f})".format(**group)
 
 
 def _log_rank(p_value: float) -> str:
