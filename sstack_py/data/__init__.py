@@ -1,16 +1,18 @@
 """The input rules, the aligned table and the staircase."""
 
-from ._annotated import Annotated, in_layers, layers_of, obs_columns, with_layer
+from ._annotated import Annotated, annotated_parts, in_layers, layers_of, obs_columns, with_layer
 from ._cells import distinct_cells
-from ._copies import connected, find_copies
+from ._codes import is_code, spelt_as_code
+from ._copies import find_copies
 from ._features import Views, column_names, is_column, learn_table
 from ._joining import join_views, merge_tables, read_features
 from ._levels import check_spellings, spelling_variants
 from ._matching import near_misses, show_pairs
-from ._memory import as_block, pieces, require_memory
+from ._memory import as_block, evenly, pieces, require_memory
+from ._neighbours import connected
 from ._new_samples import read_new_samples
 from ._order import id_hashes, prediction_order
-from ._scale import Shift, learn_scales, require_same_scale, shifted_views
+from ._scale import Shift, learn_scales, shifted_views
 from ._schema import Scale, Schema, Sizes, Watched
 from ._sources import (
     SEPARATOR,
@@ -29,6 +31,7 @@ from ._staircase import Staircase, by_falling_count, find_patterns
 from ._table import Table, decode, keep_in_place, transformed
 from ._transforms import TRANSFORMS
 from ._unchecked import UNCHECKED, is_checking, unchecked
+from ._units import require_same_scale
 from ._vectors import align, match_with_vectors, read_labels, read_numbers
 
 __all__ = [
@@ -47,6 +50,7 @@ __all__ = [
     "Views",
     "Watched",
     "align",
+    "annotated_parts",
     "as_block",
     "as_text",
     "beside",
@@ -56,6 +60,7 @@ __all__ = [
     "connected",
     "decode",
     "distinct_cells",
+    "evenly",
     "feature_sources",
     "find_copies",
     "find_patterns",
@@ -63,6 +68,7 @@ __all__ = [
     "id_hashes",
     "in_layers",
     "is_checking",
+    "is_code",
     "is_column",
     "is_id_name",
     "is_numbering",
@@ -86,6 +92,7 @@ __all__ = [
     "shifted_views",
     "show_pairs",
     "spelling_variants",
+    "spelt_as_code",
     "text_index",
     "transformed",
     "unchecked",

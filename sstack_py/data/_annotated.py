@@ -55,7 +55,7 @@ def with_layer(data: Any, layer: str | Mapping[str, str] | None = None) -> Annot
         return data
     if isinstance(data, Annotated) or not is_annotated(data):
         raise InputError(f"Only AnnData and MuData have layers; got {type(data).__name__}.")
-    views = {name: part for name, part in _parts(data) if not hasattr(part, "mod")}
+    views = {name: part for name, part in annotated_parts(data) if not hasattr(part, "mod")}
     layers = layer if isinstance(layer, Mapping) else dict.fromkeys(views, layer)
     unknown = [name for name in layers if not _is_anndata(views.get(name))]
     if unknown and isinstance(layer, Mapping):
@@ -86,7 +86,7 @@ def in_layers(X: Any, layers: Mapping[str, str]) -> Any:
         return [in_layers(database, layers) for database in X]
     if not layers or isinstance(X, Annotated) or not is_annotated(X):
         return X
-    views = [name for name, part in _parts(X) if _is_anndata(part)]
+    views = [name for name, part in annotated_parts(X) if _is_anndata(part)]
     return with_layer(X, {name: layers[name] for name in views if name in layers})
 
 
@@ -104,7 +104,7 @@ def _is_anndata(data: Any) -> bool:
     return _has_obs(data) and not hasattr(data, "mod")
 
 
-def _parts(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+def annotated_parts(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     """Yield every MuData, AnnData and plain table, the outermost first."""
     if _has_obs(data) and getattr(data, "axis", 0) == 1:
         raise InputError(
@@ -115,13 +115,13 @@ def _parts(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         yield name, data
     inner = getattr(data, "mod", {}) if _has_obs(data) else {} if name else data
     for key, part in inner.items():
-        yield from _parts(part, f"{name}.{key}" if name else str(key))
+        yield from annotated_parts(part, f"{name}.{key}" if name else str(key))
 
 
 def _obs(data: Any) -> dict[str, pd.DataFrame]:
     if isinstance(data, Annotated):
         return data.obs
-    return {name: part.obs for name, part in _parts(data) if _has_obs(part)}
+    return {name: part.obs for name, part in annotated_parts(data) if _has_obs(part)}
 
 
 def _layer_table(view: Any, layer: str | None, name: str) -> pd.DataFrame:

@@ -16,6 +16,8 @@ from ._sources import Source
 from ._wording import ROW_NAMES, TRANSPOSE
 
 _R_PREFIX, _PUNCTUATION = re.compile(r"^x(?=[\W\d_])"), re.compile(r"[\W_]")
+# Ids are among a table's first or last columns, and mostly those of the other tables.
+_MOST_KEYS_TRIED, _SHARE_OF_KEYS_SHARED = 5, 0.7
 
 
 def match_samples(
@@ -30,6 +32,7 @@ def match_samples(
     lengths = {len(source.frame) for source in sources}
     if len(sources) == 1 or (len(with_ids) < len(sources) and len(lengths) == 1):
         if len(with_ids) < 2 or all(_same_ids(with_ids[0], other) for other in with_ids[1:]):
+            _refuse_shuffled_keys([source for source in sources if not source.has_ids])
             return (with_ids or sources)[0].labels, [np.arange(lengths.pop())] * len(sources)
         unnamed = next(source for source in sources if not source.has_ids)
         raise InputError(
@@ -54,6 +57,28 @@ def match_samples(
     if any((at < 0).any() for at in rows) or max(lengths) < len(ids):
         _refuse_near_misses(sources)
     return labels, rows
+
+
+def _refuse_shuffled_keys(sources: Sequence[Source]) -> None:
+    """Refuse to pair rows by position if a column shows that they are in different orders."""
+    named = [source for source in sources if source.has_names and len(source.frame) > 2]
+    for first, second in combinations(named, 2):
+        shared = first.frame.columns.intersection(second.frame.columns)
+        for name in shared[:_MOST_KEYS_TRIED].append(shared[_MOST_KEYS_TRIED:][-_MOST_KEYS_TRIED:]):
+            one, other = first.frame[name], second.frame[name]
+            if (
+                all(key.dtype.kind in "iuf" and key.is_unique for key in (one, other))
+                and (one % 1 == 0).all()
+                and one.isin(other).mean() > _SHARE_OF_KEYS_SHARED
+                and not np.array_equal(one, other)
+            ):
+                raise InputError(
+                    f"Column {name!r} has a different number in every row, and is in another "
+                    "order in ",
+                    *(first.where, " than in ", second.where),
+                    ", so it is probably the sample id. ",
+                    *(first.id_advice(str(name)), "."),
+                )
 
 
 def _same_ids(first: Source, second: Source) -> bool:

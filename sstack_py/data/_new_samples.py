@@ -15,10 +15,10 @@ from ._cells import refuse_id_columns
 from ._matching import match_samples, near_misses, show_pairs
 from ._memory import as_run
 from ._order import prediction_order
-from ._scale import require_same_scale
 from ._schema import Schema
 from ._sources import SEPARATOR, Source, feature_sources, text_index
 from ._table import Table, with_transforms
+from ._units import require_same_scale
 from ._wording import DICT, TRANSPOSE
 
 
@@ -93,6 +93,8 @@ def _place_view(source: Source, schema: Schema) -> np.ndarray:
     if source.frame.columns.tolist() == wanted.tolist():
         return np.arange(len(wanted))
     positions = source.names.get_indexer(wanted)
+    if (lacking := positions < 0).any():  # Files' names lose their spaces, which a model may have.
+        positions[lacking] = source.names.get_indexer(wanted[lacking].str.strip())
     if (positions < 0).any():
         raise _lacking_features(source.where, wanted[positions < 0], source.names, [source])
     return positions

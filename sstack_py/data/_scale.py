@@ -1,42 +1,28 @@
-"""Noticing that new samples are on another scale than those of training.
-
-A sample's largest value, its peak, moves with the unit and far more still between logs and raw
-values, while it hardly moves with a batch or a cohort. So a view is refused when the peak of the
-typical new sample is far from those of training, or when the values have gained or lost a sign.
-"""
+"""What a model keeps of the scale of its features, and how far new samples have moved from it."""
 
 from __future__ import annotations
 
-import warnings
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
-from .._errors import InputError, InputWarning, Option
-from ._memory import as_block, evenly
-from ._schema import Scale
+from ._memory import as_block, evenly, pieces
+from ._schema import Scale, Sizes, Watched
 from ._table import Table
-from ._unchecked import UNCHECKED, is_checking
+from ._unchecked import is_checking
 
 # Evenly spaced rows and columns tell as much as all would, at a cost that does not grow.
-_MOST_TRAINING_ROWS, _MOST_NEW_ROWS, _MOST_COLUMNS = 128, 32, 8192
-# The mean of a feature that fewer samples have would give away their values.
-_FEWEST_VALUES = 5
-# The low and the high leave out the odd training sample, which would blind the check. In a
-# view of few features odd peaks are common, so there they are all but the extremes.
-_QUANTILES, _QUANTILES_IF_NARROW, _MOST_IN_A_NARROW_VIEW = (0.02, 0.5, 0.98), (0.002, 0.5, 0.998), 4
-# A peak is far if it is so many times the median's size, or as much smaller, and beyond the low or
-# the high as well. Logged and raw percentages, the closest of the mistakes, are about 6 times
-# apart, and cohorts less than 3. The second factor spares views whose peaks vary widely.
-_TIMES_THE_MEDIAN, _TIMES_THE_EDGE = 4.0, 2.0
-_HIGHEST_CODE, _CLEAR_OF_ZERO = 10, 0.1
-# One or two far samples may be odd patients. They get a warning if they are this much farther.
-_FEWEST_TO_REFUSE, _FARTHER_IF_FEW = 3, 5.0
-# Centred values and logs of shares have half their mass below 0, or more. Noise added to amounts
-# gives them less, and a batch effect does not lift a quarter of the mass clear above 0.
-_NEGATIVE_SHARE_GAINED, _NEGATIVE_SHARE_LOST = 0.47, 0.25
-# With fewer features or values, a subgroup could lie on one side of 0 throughout.
-_FEWEST_SIGNED_FEATURES, _FEWEST_SIGNED_VALUES = 5, 200
+_ROWS_FOR_MEANS, _ROWS_FOR_SIZES, _ROWS_FOR_TIES, _MOST_COLUMNS = 128, 512, 2048, 8192
+# A summary of a feature that fewer samples have would give away their values.
+FEWEST_VALUES = 5
+# With fewer features, a sample's spread is only that of its largest.
+FEWEST_FOR_SPREAD = 8
+_MOST_WATCHED = 128
+# A model relies on a feature whose tie to the outcome has a z-score of 3. Where no feature is
+# strong it makes do with less: a third of the best, down to 1.5.
+_CLEAR_TIE, _SHARE_OF_THE_BEST, _FAINT_TIE = 3.0, 1 / 3, 1.5
+# Logs are widened to this step, so that they are no sample's own.
+_LOG_STEP = 0.05
 # A feature has shifted if its mean moved by a quarter of a standard deviation beyond what three
 # standard errors allow, and a view if 3% of its features have, as between most pairs of the
 # gut cohorts.
@@ -49,76 +35,55 @@ class Shift(NamedTuple):
     view: str
     n_shifted: int  # features whose mean has moved
     n_features: int  # features that could be compared
-    ratio: float  # the typical peak, over training's
+    ratio: float  # the size of the values, as their root mean square, over training's
     note: str
 
 
 def learn_scales(
     table: Table, targets: np.ndarray | None = None, weights: np.ndarray | None = None
 ) -> dict[str, Scale]:
-    """Summarise each view that has enough numbers to be compared."""
+    """Summarise each view that has enough numbers to be compared.
+
+    `targets` is the outcome as (samples, outputs). Without it no single feature is watched.
+    """
+    if not is_checking():
+        return {}
+    watched = {} if targets is None else _watched_features(table, targets, weights)
     scales = {}
-    for view in table.schema.views if is_checking() else ():
-        columns = _some_numeric_columns(table, view)
-        cells = _cells(table, view, columns, _MOST_TRAINING_ROWS)
-        measured = cells == cells
-        filled, counts = np.where(measured, cells, 0), np.maximum(measured.sum(axis=0), 1)
-        with np.errstate(over="ignore", invalid="ignore"):
-            mean = filled.sum(axis=0) / counts
-            deviations = (filled - mean) * measured
-            sd = np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / counts)
-        watched = (np.count_nonzero(filled, axis=0) >= _FEWEST_VALUES) & (sd > 1e-9 * abs(mean))
-        watched &= np.isfinite(sd)
-        mean, sd = mean[watched], sd[watched]
-        if len(peaks := _peaks(cells[:, watched], mean, sd)) >= _FEWEST_VALUES:
-            at = _QUANTILES if len(sd) > _MOST_IN_A_NARROW_VIEW else _QUANTILES_IF_NARROW
-            rounded = np.array([_rounded(one) for one in np.quantile(peaks, at)])
-            if rounded[2] <= _HIGHEST_CODE and (filled == filled.round()).all():
-                rounded[0] = 0  # Flags and grades have no unit to lose.
-            if (share := _negative_share(cells)) and len(sd) <= _MOST_IN_A_NARROW_VIEW:
-                rounded[0] = 0  # An average patient is at 0 on a centred score.
-            scales[view] = Scale(columns[watched], mean, sd, share, len(cells), peaks=rounded)
-    return scales
-
-
-def require_same_scale(table: Table) -> None:
-    """Refuse a view on a grossly different scale; of one or two samples, only warn."""
-    for view, scale in table.schema.scales.items() if is_checking() else ():
-        cells = _cells(table, view, scale.columns, _MOST_NEW_ROWS)
-        peaks = _peaks(cells, scale.mean, scale.sd)
-        n_far = _count_far(peaks, scale)
-        is_very_far = n_far and _count_far(peaks, scale, _FARTHER_IF_FEW)
-        if n_far >= _FEWEST_TO_REFUSE or (is_very_far and _are_shares(table, view)):
-            _refuse(table, view, _both_peaks(peaks, scale))
-        if len(peaks) >= _FEWEST_TO_REFUSE and _changed_sign(table, view, cells):
-            signs = "were often negative" if scale.negative_share else "were never negative"
-            _refuse(
-                table,
-                view,
-                f"in training its values {signs} and reached a size of {_span(scale.peaks[2])}, "
-                f"and here they are {_span(np.nanmin(cells), np.nanmax(cells))}",
+    for view in table.schema.views:
+        columns = evenly(table.schema.numeric_columns(view), _MOST_COLUMNS)
+        cells = cells_of(table, view, columns, _ROWS_FOR_MEANS)
+        mean, sd = moments(cells)
+        kept = ((abs(cells) > 0).sum(axis=0) >= FEWEST_VALUES) & (sd > 1e-9 * abs(mean))
+        kept &= np.isfinite(sd)
+        if kept.any() or view in watched:
+            mean, sd = mean[kept], sd[kept]
+            spread = log_spreads(cells[:, kept], mean, sd)
+            sizes = _sizes(spread) if (spread == spread).sum() >= FEWEST_VALUES else None
+            below = float(negative_shares(cells.reshape(1, -1))[0])
+            scales[view] = Scale(
+                columns[kept], mean, sd, below, len(cells), sizes, watched.get(view)
             )
-        if is_very_far:
-            odd = f"In view {view!r}, {_both_peaks(peaks, scale)}. Check its unit."
-            warnings.warn(InputWarning(odd), stacklevel=2)
+    return scales
 
 
 def shifted_views(table: Table) -> list[Shift]:
     """Return the views of new samples that have moved from training, short of being refused."""
     shifts = []
     for view, scale in table.schema.scales.items():
-        cells = _cells(table, view, scale.columns, 8 * _MOST_TRAINING_ROWS)
-        counts, peaks = (cells == cells).sum(axis=0), _peaks(cells, scale.mean, scale.sd)
-        if not (compared := counts >= _FEWEST_VALUES).any():
+        cells = cells_of(table, view, scale.columns, 8 * _ROWS_FOR_MEANS)
+        counts = (cells == cells).sum(axis=0)
+        if not (compared := counts >= FEWEST_VALUES).any():
             continue
-        new, sd = cells[:, compared], scale.sd[compared]
-        error = np.sqrt(
-            np.maximum(np.nanvar(new, axis=0), sd**2) / counts[compared] + sd**2 / scale.n_samples
+        (new_mean, new_sd), mean, sd = (
+            moments(cells[:, compared]),
+            scale.mean[compared],
+            scale.sd[compared],
         )
-        moved = abs(np.nanmean(new, axis=0) - scale.mean[compared])
-        n_shifted = int((moved > _LEAST_SHIFT * sd + _STANDARD_ERRORS * error).sum())
-        ratio = float(np.median(peaks) / scale.peaks[1]) if len(peaks) else np.nan
+        error = np.sqrt(np.maximum(new_sd, sd) ** 2 / counts[compared] + sd**2 / scale.n_samples)
+        n_shifted = int((abs(new_mean - mean) > _LEAST_SHIFT * sd + _STANDARD_ERRORS * error).sum())
         if n_shifted >= _LEAST_SHARE_SHIFTED * len(sd):
+            ratio = float(np.linalg.norm([new_mean, new_sd]) / np.linalg.norm([mean, sd]))
             note = (
                 f"View {view!r} has shifted since training: the mean of {n_shifted} of the "
                 f"{len(sd)} features compared has moved by more than chance allows."
@@ -127,112 +92,132 @@ def shifted_views(table: Table) -> list[Shift]:
     return shifts
 
 
-def _some_numeric_columns(table: Table, view: str) -> np.ndarray:
-    return evenly(table.schema.numeric_columns(view), _MOST_COLUMNS)
+def rows_of(table: Table, view: str) -> np.ndarray:
+    return np.flatnonzero(table.present[:, list(table.schema.views).index(view)])
 
 
-def _cells(table: Table, view: str, columns: np.ndarray, most_rows: int) -> np.ndarray:
+def cells_of(table: Table, view: str, columns: np.ndarray, most_rows: int) -> np.ndarray:
     """Return some of the rows that have the view, in the unit that the user gave them in."""
-    rows = np.flatnonzero(table.present[:, list(table.schema.views).index(view)])
-    cells = table.values[as_block(evenly(rows, most_rows), columns)]
+    cells = table.values[as_block(evenly(rows_of(table, view), most_rows), columns)]
+    return as_given(table, view, cells)
+
+
+def as_given(table: Table, view: str, cells: np.ndarray) -> np.ndarray:
     return np.expm1(cells) if table.schema.transforms.get(view) == "log" else cells
 
 
-def _peaks(cells: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    """Return the largest absolute value of each sample that says something about the unit."""
-    peaks = np.fmax.reduce(abs(cells), axis=1, initial=0)
-    if (gaps := np.isnan(cells)).any():
-        # Without the features that are usually large, a small peak means nothing.
-        weights = np.hypot(mean, sd)
-        weights = (weights / weights.max()) ** 2
-        lacking = np.maximum(gaps @ weights / weights.sum(), gaps.mean(axis=1))
-        peaks = peaks[lacking <= 0.5]
-    return peaks[peaks > 0]
+def moments(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's mean and standard deviation; 0 for one that has only gaps."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean, deviations, counts = _centred(cells)
+        return mean, np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / counts)
 
 
-def _count_far(peaks: np.ndarray, scale: Scale, farther: float = 1) -> int:
-    """Return how many peaks are far off on one side, or 0 unless most are."""
-    low, median, high = scale.peaks.tolist()
-    floor = min(median / _TIMES_THE_MEDIAN, low / _TIMES_THE_EDGE)
-    ceiling = max(median * _TIMES_THE_MEDIAN, high * _TIMES_THE_EDGE)
-    n_far = max((peaks < floor / farther).sum(), (peaks > ceiling * farther).sum())
-    return int(n_far) if n_far > len(peaks) / 2 else 0
+def _centred(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the columns' means, the deviations from them with 0 for a gap, and the counts."""
+    measured = cells == cells
+    if measured.all() and len(cells):
+        mean = cells.mean(axis=0)
+        return mean, cells - mean, np.full(len(mean), len(cells))
+    filled, counts = np.where(measured, cells, 0), np.maximum(measured.sum(axis=0), 1)
+    mean = filled.sum(axis=0) / counts
+    return mean, (filled - mean) * measured, counts
 
 
-def _negative_share(cells: np.ndarray) -> float:
-    if not (negative := cells < 0).any():
-        return 0.0
-    return float(-cells[negative].sum() / np.nansum(abs(cells)))
+def log_sizes(cells: np.ndarray) -> np.ndarray:
+    """Return logs of the absolute values, with NaN for 0, which is the same in every unit."""
+    return np.log(np.where(cells == 0, np.nan, abs(cells)))
 
 
-def _changed_sign(table: Table, view: str, watched: np.ndarray) -> bool:
-    scale = table.schema.scales[view]
-    if has_negatives := (watched < 0).any():
-        is_suspect = not scale.negative_share and scale.peaks[0] > 0
-    else:
-        is_suspect = scale.negative_share >= _NEGATIVE_SHARE_LOST
-    if not is_suspect:
-        return False
-    # Rare features, which are not watched, hold most of the negative logs.
-    cells = _cells(table, view, _some_numeric_columns(table, view), _MOST_NEW_ROWS)
-    nonzero = abs(cells) > 0
-    if nonzero.sum() < _FEWEST_SIGNED_VALUES or nonzero.any(axis=0).sum() < _FEWEST_SIGNED_FEATURES:
-        return False
-    if has_negatives:  # The median, so that an odd sample counts for no more than another.
-        return bool(np.median(list(map(_negative_share, cells))) >= _NEGATIVE_SHARE_GAINED)
-    # A subgroup high on every feature stays clear of 0, and within the peaks of training.
-    if (
-        np.nanmin(cells) > _CLEAR_OF_ZERO * np.nanmax(cells)
-        and np.nanmax(cells) <= _TIMES_THE_EDGE * scale.peaks[2]
-    ):
-        return False
-    # A feature that nobody had measured may be the one that was negative.
-    return not (cells < 0).any() and not np.isnan(cells).all(axis=0).any()
+def share_of_zeros(cells: np.ndarray) -> np.ndarray:
+    return np.asarray((cells == 0).sum(axis=0) / np.maximum((cells == cells).sum(axis=0), 1))
 
 
-def _are_shares(table: Table, view: str) -> bool:
-    """Tell whether the samples sum to 1 or to 100, which shows a unit and not an odd patient."""
-    cells = _cells(table, view, table.schema.numeric_columns(view), _MOST_NEW_ROWS)
-    if not _has_unit(table, view) or cells.shape[1] < _FEWEST_VALUES:
-        return False
-    # Rare features may have been dropped since the shares were taken.
-    totals = np.nansum(cells, axis=1)
-    is_whole = (cells == np.round(cells)).all()  # Counts that sum to 100 are a shallow sample.
-    return not is_whole and any(
-        ((totals > 0.95 * t) & (totals < 1.001 * t)).all() for t in (1, 100)
+def negative_shares(cells: np.ndarray) -> np.ndarray:
+    """Return the share of each row's sum of absolute values that comes from negative values."""
+    if not (cells < 0).any():
+        return np.zeros(len(cells))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.nan_to_num(-np.fmin(cells, 0).sum(axis=1) / np.nansum(abs(cells), axis=1))
+
+
+def log_spreads(cells: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """Return (samples, 1): the log of a sample's SD across the features, over the one expected.
+
+    It moves with the unit and the base of a log, but not with a constant added to every feature.
+    """
+    if len(mean) < FEWEST_FOR_SPREAD:
+        return np.full((len(cells), 1), np.nan)
+    measured = cells == cells
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        counts, squares = measured.sum(axis=1), (mean - mean.mean()) ** 2 + sd**2
+        expected = measured @ squares / counts - (measured @ (mean - mean.mean()) / counts) ** 2
+        ratios = moments(cells.T)[1] / np.sqrt(expected)
+        # Without the features that are usually large, a small spread means nothing.
+        tells = (2 * (measured @ squares) > squares.sum()) & (counts >= FEWEST_FOR_SPREAD)
+    return log_sizes(np.where(tells & np.isfinite(ratios), ratios, 0))[:, None]
+
+
+def _sizes(logs: np.ndarray) -> Sizes:
+    mean, sd = moments(logs)
+    return Sizes(
+        low=np.floor(np.fmin.reduce(logs) / _LOG_STEP - 1e-6) * _LOG_STEP,
+        mean=mean,
+        high=np.ceil(np.fmax.reduce(logs) / _LOG_STEP + 1e-6) * _LOG_STEP,
+        sd=sd,
+        count=(logs == logs).sum(axis=0),
     )
 
 
-def _both_peaks(peaks: np.ndarray, scale: Scale) -> str:
-    return (
-        f"a sample's largest value was {_span(*scale.peaks[::2])} in training, and is "
-        f"{_span(*np.quantile(peaks, _QUANTILES[::2]))} here"
-    )
+def _watched_features(
+    table: Table, targets: np.ndarray, weights: np.ndarray | None
+) -> dict[str, Watched]:
+    ties = {view: _closest_ties(table, view, targets, weights) for view in table.schema.views}
+    best = max(z.max(initial=0) for _, z in ties.values())
+    least = min(np.clip(_SHARE_OF_THE_BEST * best, _FAINT_TIE, _CLEAR_TIE), best)
+    watched = {}
+    for view, (columns, z) in ties.items():
+        cells = cells_of(table, view, columns, _ROWS_FOR_SIZES)
+        if (kept := (abs(cells) > 0).sum(axis=0) >= FEWEST_VALUES).any():
+            watched[view] = Watched(
+                columns[kept],
+                *_round_ranges(table, view, columns[kept]),
+                _sizes(log_sizes(cells[:, kept])),
+                share_of_zeros(cells[:, kept]),
+                z[kept] >= least,
+            )
+    return watched
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.2g}")
+def _closest_ties(
+    table: Table, view: str, targets: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the view's features that are most correlated with the outcome, and their z-scores."""
+    columns, rows = table.schema.numeric_columns(view), evenly(rows_of(table, view), _ROWS_FOR_TIES)
+    if len(rows) < FEWEST_VALUES:
+        return columns[:0], np.empty(0)
+    z = np.zeros(len(columns))
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        own = np.ones((len(rows), 1)) if weights is None else weights[rows, None]
+        mean = np.nansum(targets[rows] * own, axis=0) / (np.isfinite(targets[rows]) * own).sum(0)
+        residuals = np.nan_to_num((targets[rows] - mean) * own)
+        residuals = np.nan_to_num(residuals / residuals.std(axis=0))
+        for piece in pieces(len(columns), len(rows)):
+            deviations = _centred(table.values[as_block(rows, columns[piece])])[1]
+            # The distance from the mean finds a feature that matters at both its ends.
+            for term in (deviations, abs(deviations)):
+                norms = np.sqrt(np.einsum("ij,ij->j", term, term))
+                if term is not deviations:
+                    norms = np.sqrt(norms**2 - term.sum(axis=0) ** 2 / len(rows) + 1e-9 * norms**2)
+                z[piece] = np.fmax(z[piece], abs(residuals.T @ term).max(axis=0) / norms)
+    closest = np.argsort(-z, kind="stable")[: min(_MOST_WATCHED, np.count_nonzero(z))]
+    return columns[closest], z[closest]
 
 
-def _span(*ends: float) -> str:
-    return " to ".join(dict.fromkeys(f"{_rounded(end):g}" for end in ends))
-
-
-def _refuse(table: Table, view: str, found: str) -> NoReturn:
-    relative = (
-        "For abundances, a model fitted with ",
-        Option("transform", {view: "relative"}),
-        " takes counts, percentages and proportions alike. ",
-    )
-    raise InputError(
-        f"View {view!r} is on another scale than in training: {found}. Give it in the unit of "
-        "training, and as logs only if that was. ",
-        *(relative if _has_unit(table, view) else ()),
-        "If the values are right as they are, ",
-        UNCHECKED,
-        ".",
-    )
-
-
-def _has_unit(table: Table, view: str) -> bool:
-    return table.schema.transforms.get(view) in (None, "log")
+def _round_ranges(table: Table, view: str, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    low, high = np.full((2, len(columns)), np.nan)
+    for piece in pieces(len(table.values), len(columns)):
+        cells = as_given(table, view, table.values[piece, columns])
+        low, high = np.fmin(low, np.fmin.reduce(cells)), np.fmax(high, np.fmax.reduce(cells))
+    step = 10 ** np.floor(np.log10(np.maximum(high - low, 1e-300))) / 2
+    return np.floor(low / step + 1e-9) * step, np.ceil(high / step - 1e-9) * step

@@ -25,7 +25,7 @@ _FEW_CELLS = 1024
 _SAMPLE_ID = re.compile(r"(sample|specimen)[\W_]?(id|name|barcode)?", re.IGNORECASE)
 _OTHER_ID = re.compile(
     r"id|barcode|(patient|subject|participant|person|case|donor|cell)[\W_]?(id|barcode)"
-    r"|patient|subject|participant",
+    r"|patient|subject|participant|(f\.)?eid|iid|mrn|u?subjid|seqn|record_id",
     re.IGNORECASE,
 )
 

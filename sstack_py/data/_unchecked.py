@@ -20,9 +20,10 @@ UNCHECKED = Phrase(
 def unchecked() -> Iterator[None]:
     """Accept data that look like a mistake but are meant.
 
-    Within the block, and in this thread, nothing is refused for its scale, for holding the outcome
-    among its features, for levels that are spelt nearly alike, or for seeming to have its features
-    in rows. A model that is fitted within it keeps no scale, and so never refuses new data for it.
+    Within the block, and in this thread, nothing is refused for its scale, for values that look
+    like codes, for holding the outcome among its features, for levels that are spelt nearly alike,
+    for seeming to have its features in rows, or for survival times that look wrong. A model that is
+    fitted within it keeps no scale, and so never refuses new data for it.
 
     Returns
     -------

@@ -11,6 +11,7 @@ from sklearn.base import is_classifier
 from ..data import Source, read_numbers
 from ._number_metrics import NUMBER_METRICS
 from ._outcome import Outcome, Targets
+from ._outliers import refuse_codes_as_outcome
 from ._survival import Survival
 
 
@@ -24,7 +25,10 @@ class Numbers(Outcome):
 
     @classmethod
     def values(cls, source: Source) -> np.ndarray:
-        return read_numbers(source)
+        values = read_numbers(source)
+        if source.name != "sample_weight":
+            refuse_codes_as_outcome(values, source)
+        return values
 
     @classmethod
     def learn(cls, values: np.ndarray, source: Source) -> tuple[Self, np.ndarray]:

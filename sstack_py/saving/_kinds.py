@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from ..boosting import BoostSHClassifier, IRBoostSHClassifier
 from ..bootstrap import BootstrapStackRegressor, HeldOutMoments, Moments
-from ..data import Scale, Schema
+from ..data import Scale, Schema, Sizes, Watched
 from ..forest import Trees
 from ..learners import AsGiven, ConstantPredictor, Design, ForestPredictor, SklearnPredictor
 from ..models import FittedMember, ForestClassifier, ForestRegressor, ForestSurvival, MemberModel
@@ -81,7 +81,9 @@ _PARTS = {
     "schema": Kind(
         Schema, "columns features views levels received named transforms ordered scales"
     ),
-    "scale": Kind(Scale, "columns mean sd peaks negative_share n_samples"),
+    "scale": Kind(Scale, "columns mean sd negative_share n_samples spread watched peaks"),
+    "sizes": Kind(Sizes, "low mean high sd count"),
+    "watched": Kind(Watched, "columns low high sizes share_of_zeros is_relied_on"),
     "numbers": Kind(Numbers),
     "classes": Kind(Classes, "labels positive order is_ordered"),
     "survival": Kind(Survival, "coding event_name time_scale"),
