@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from .._errors import InputError, InputWarning, Option, some
 from ..data import near_misses
 from ._ids import Samples, ids_inside
-from ._numbers import holds_words
+from ._numbers import holds_limits, holds_words
 from ._orientation import LEADING_COLUMNS, is_row_counter
 from ._stored import Stored, outline
 
@@ -88,9 +88,11 @@ def feature_annotations(stored: Stored, columns: list[int], samples: Samples | N
     alike = {outline(label) for label in ids}
     misspelt = {label for label, _ in near_misses((names[at] for at in others), ids)}
     others = [at for at in others if outline(names[at]) not in alike and names[at] not in misspelt]
-    worded = set(_worded(stored, others))
+    worded = {at for at in _worded(stored, others) if not holds_limits(stored.cells[at])}
     # Where the samples themselves hold words, words tell nothing.
-    if _worded(stored, known) or len(worded) == len(columns):
+    if any(not holds_limits(stored.cells[at]) for at in _worded(stored, known)) or len(
+        worded
+    ) == len(columns):
         worded = set()
     # A sample that failed has only words, but is named like the rest.
     series = Counter(outline(names[at]) for at in columns if at not in worded)

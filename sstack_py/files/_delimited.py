@@ -66,7 +66,10 @@ def parse_text(text: Text, options: Options) -> Stored:
     names = column_names(heading.header, first_rows, text)
     examined = (cell for row in first_rows[:20] for cell in row.cells[1:100])
     decimal = options.decimal or likely_decimal(examined, text.sep, text.where)
-    typed: dict[str, Any] = {"na_values": [*GAPS, *options.missing], "decimal": decimal}
+    gaps = [*GAPS, *options.missing]
+    typed: dict[str, Any] = {"na_values": gaps, "decimal": decimal}
+    if heading.gaps:
+        typed["na_values"] = {at: [*gaps, *heading.gaps.get(at, ())] for at in range(len(names))}
     if is_numbered := first_rows[0].cells[0].isdigit():
         typed["dtype"] = {0: str}  # Probably the ids, which would otherwise be parsed twice.
 
@@ -94,7 +97,8 @@ def parse_text(text: Text, options: Options) -> Stored:
         return column.tolist()
 
     for position in heading.categories:
-        cells[position] = pd.Categorical([cell.strip() or None for cell in written(position)])
+        levels, blank = map(str.strip, written(position)), {"", *heading.gaps.get(position, ())}
+        cells[position] = pd.Categorical([None if level in blank else level for level in levels])
     return Stored(text.where, names, cells, written, heading.layout, decimal)
 
 
@@ -193,7 +197,7 @@ def _lines_without_data(text: Text, heading: Heading, width: int) -> Sequence[in
     for row in text.rows(heading.last_line, strict=True):
         if _is_note(row, heading):
             lines += row.lines
-        elif not row.used <= width <= len(row.cells):
+        elif row.used > width or (len(row.cells) < width and not heading.trims_rows):
             raise InputError(
                 f"Line {row.lines[0]} of {text.where} has {len(row.cells)} field(s) where the "
                 f"header, on line {heading.header.lines[0]}, has {width}: "

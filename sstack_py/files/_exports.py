@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from .._errors import InputError, some
@@ -15,6 +15,7 @@ from ._stored import Layout
 # A format shows in the first cells of its rows, and a search of wide rows would be slow.
 _CELLS_SEARCHED = 200
 _END = r"(?=\t|$)"
+_INSDC_GAPS = ("not applicable", "missing", "not collected", "not provided", "restricted access")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Heading:
     notes: str | None = None  # the first cells of other such rows
     categories: Sequence[int] = ()  # the columns declared as such
     n_rows: int | None = None  # if declared
+    gaps: Mapping[int, Sequence[str]] = field(default_factory=dict)  # declared words, by column
+    trims_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Export:
     lists_every_annotation: bool = False
     notes: str | None = None  # the first cells of rows that are no data
     measures: Sequence[str] = ()  # where a sample has several columns: an `id_map` for each
+    trims_rows: bool = False  # whether a row may end at its last filled cell
     # Reads whatever else the format declares, given the opening rows.
     details: Callable[[Heading, Text, Sequence[Row]], Heading] | None = None
     refusal: str | None = None  # why it is no table of samples by features, and what to do
@@ -62,7 +66,7 @@ class Export:
                 if any(re.search(measure, name) for name in header.cells)
             ],
         )
-        return Heading(header, layout, notes=self.notes)
+        return Heading(header, layout, notes=self.notes, trims_rows=self.trims_rows)
 
 
 def _gct(heading: Heading, text: Text, opening: Sequence[Row]) -> Heading:
@@ -111,10 +115,20 @@ def _mothur(heading: Heading, text: Text, opening: Sequence[Row]) -> Heading:
     return heading
 
 
-def _qiime_types(heading: Heading, text: Text, opening: Sequence[Row]) -> Heading:
-    types = next(row.cells for row in opening if row.cells[0].casefold() == "#q2:types")
-    declared = [at for at, kind in enumerate(types) if kind.strip().casefold() == "categorical"]
-    return replace(heading, categories=declared)
+def _qiime_directives(heading: Heading, text: Text, opening: Sequence[Row]) -> Heading:
+    def columns(directive: str, value: str) -> list[int]:
+        rows = (row.cells for row in opening if row.cells[0].strip().casefold() == directive)
+        return [at for at, cell in enumerate(next(rows, [])) if cell.strip().casefold() == value]
+
+    gaps = dict.fromkeys(columns("#q2:missing", "insdc:missing"), _INSDC_GAPS)
+    return replace(heading, categories=columns("#q2:types", "categorical"), gaps=gaps)
+
+
+def _class_row(heading: Heading, text: Text, opening: Sequence[Row]) -> Heading:
+    """The row under the header has the samples' classes, which are the outcome."""
+    row = opening[opening.index(heading.header) + 1]
+    layout = heading.layout._replace(annotation_rows=[row.cells[0]])
+    return replace(heading, layout=layout, last_line=row.lines[-1])
 
 
 # The first entry that fits is taken.
@@ -198,8 +212,48 @@ EXPORTS = (
             f"^{measure} (.+)$"
             for measure in ("LFQ intensity", "Reporter intensity corrected", "Intensity")
         ],
+        trims_rows=True,
     ),
-    Export("a HUMAnN table", header=r"# (Gene Family|Pathway)[^\t\n]*\t\S", samples_in="columns"),
+    Export(
+        "FragPipe's combined proteins",
+        header=r"(Protein Group\tSubGroup\t)?Protein\tProtein ID\t",
+        samples_in="columns",
+        labels=["Protein", "Protein ID"],
+        annotations="Protein Group|SubGroup|Protein ID|Protein Length|Coverage|Combined .*"
+        "|(Protein|Top Peptide) Probability",
+        measures=[
+            "^(.+) MaxLFQ Intensity$",
+            "^(.+) Razor Intensity$",
+            "^(.+)(?<! MaxLFQ)(?<! Razor)(?<! Total)(?<! Unique) Intensity$",
+        ],
+        trims_rows=True,
+    ),
+    Export(
+        "a SomaScan ADAT file",
+        header=rf"\^(HEADER|TABLE_BEGIN){_END}",
+        samples_in="rows",
+        refusal="Read it with SomaLogic's SomaDataIO (R) or somadata (Python), and save the "
+        "column SampleId and the proteins as CSV.",
+    ),
+    Export(
+        "a MetaboAnalyst table",
+        header=r"Samples?[ _]?(ID|Name)?\t.*\n(Label|Class|Group)\t",
+        samples_in="columns",
+        lists_every_annotation=True,
+        details=_class_row,
+    ),
+    Export(
+        "PLINK's additive genotypes",
+        header=r"#?FID\tIID\tPAT\tMAT\tSEX\tPHENOTYPE\t\S",
+        samples_in="rows",
+        labels=["IID"],
+        annotations="#?FID|PAT|MAT|SEX|PHENOTYPE",
+    ),
+    Export(
+        "a HUMAnN table",
+        header=r"# (Gene Family|Pathway|Reaction|[^\t\n]* HUMAnN v)[^\t\n]*\t\S",
+        samples_in="columns",
+    ),
     Export(
         "a MetaPhlAn table",
         header=r"#?clade_name\t|ID\t(?=.*\n#SampleID\tMetaphlan)",
@@ -217,10 +271,11 @@ EXPORTS = (
     Export("a QIIME feature table", header=r"#\s?(OTU|ASV|Feature) ?ID\t", samples_in="columns"),
     Export(
         "QIIME 2 metadata",
-        header=r".*\n#q2:types\t",
+        header=r".*\n#q2:(types|missing)\t",
         samples_in="rows",
         notes="#q2:.*",
-        details=_qiime_types,
+        trims_rows=True,
+        details=_qiime_directives,
     ),
     Export(
         "a mothur shared file",

@@ -15,7 +15,7 @@ import pandas as pd
 
 from .._errors import InputError, Option, some
 from .._extras import import_extra
-from ..data import with_layer
+from ..data import annotated_parts, with_layer
 from ._delimited import COMPRESSIONS, delimited_contents
 from ._excel import workbook_contents
 from ._long import pivoted_contents
@@ -54,12 +54,6 @@ def _read_annotated(path: Path) -> Any:
 
 
 def _annotated_contents(path: Path, options: Options) -> Contents:
-    def modalities(data: Any, name: str) -> Iterator[tuple[str, Any]]:
-        if not hasattr(data, "mod"):
-            yield name, data
-        for inner, modality in getattr(data, "mod", {}).items():
-            yield from modalities(modality, f"{name}.{inner}" if name else inner)
-
     def layers_of(*parts: Any) -> list[str]:
         return list(dict.fromkeys(key for part in parts for key in part.layers if key is not None))
 
@@ -73,7 +67,8 @@ def _annotated_contents(path: Path, options: Options) -> Contents:
             )
         return stored_frame(with_layer(data, layer).tables[""], where, samples_in="rows")
 
-    found = dict(modalities(_read_annotated(path), ""))
+    parts = annotated_parts(_read_annotated(path))
+    found = {name: data for name, data in parts if not hasattr(data, "mod")}
     if options.layer not in (None, *(layers := layers_of(*found.values()))):
         raise InputError(
             Option("layer", options.layer),

@@ -98,7 +98,8 @@ def is_units_row(header: Row, body: Sequence[Row], stated: bool | None, where: s
 
 def column_names(header: Row, body: Sequence[Row], text: Text) -> list[str]:
     """Return a name for every column that the opening rows use."""
-    names, used = header.cells, max(row.used for row in [header, *body])
+    names = [name.strip() for name in header.cells]
+    used = max(row.used for row in [header, *body])
     if used != len(names) + 1 or any(len(row.cells) < used for row in body):
         return names[:used]
     # R's write.table gives the row names no heading. Numbers split at their commas look the same.

@@ -26,6 +26,7 @@ _OTHER_GAPS = re.compile(
     r"|unknown|pending|discrepancy|completed|null)]",
     re.IGNORECASE,
 )
+_LIMIT = re.compile(r"\s*([<>≤≥].*|N\.?D\.?|[AB]LO?Q|[LU]?LO[DQ]|OOR.*)", re.IGNORECASE)
 _AS_ASCII = str.maketrans("−－．０１２３４５６７８９", "--.0123456789")
 _NUMBER = {
     mark: re.compile(
@@ -103,6 +104,12 @@ def text_columns(frame: pd.DataFrame) -> list[int]:
 def holds_words(column: pd.Series) -> bool:
     """Tell a column of words from one of numbers, which may have a few mistyped cells."""
     return column.dtype.kind == "O" and not _mostly_numbers(column)
+
+
+def holds_limits(column: pd.Series) -> bool:
+    """Tell whether a column's only words are those of an assay's limits, as '>8' and '<LOD'."""
+    words = (cell for cell in distinct_text(column) if not is_gap(cell) and not marks(cell))
+    return all(map(_LIMIT.fullmatch, words))
 
 
 def distinct_text(column: pd.Series) -> list[str]:

@@ -14,6 +14,7 @@ from ._ids import IdMap, Samples, either, refuse_ids_inside_names
 from ._numbers import holds_words, marks, text_columns
 from ._options import Options, Orientation
 from ._stored import Stored, is_id_heading, outline
+from ._words import holds_dates
 
 # Ids and annotations come early, and looking further would slow down wide tables.
 LEADING_COLUMNS = 10
@@ -143,7 +144,7 @@ def _usual_column(stored: Stored, samples_in: Orientation) -> int | None:
         return first
     is_measurement = not is_id_heading(names[first]) and not holds_words(cells[first])
     if any(map(is_id_heading, names[first + 1 :])) and (
-        is_measurement or not cells[first].is_unique
+        is_measurement or not cells[first].is_unique or holds_dates(cells[first])
     ):
         ids = _distinct_id_columns(stored)
         if len(ids) == 1:

@@ -27,6 +27,11 @@ from ._stored import Stored
 from ._words import settle_words
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
+# What HTSeq and STAR count beside the genes, in rows of the same table.
+_UNASSIGNED_READS = (
+    *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
+    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
+)
 
 
 class OnlyOutcome(InputError):
@@ -37,6 +42,10 @@ def as_view(stored: Stored, samples: Samples | None, options: Options) -> pd.Dat
     where = stored.where
     if stored.cells.empty:
         raise InputError(f"{where} is empty.")
+    if stored.cells[0].isin(_UNASSIGNED_READS).any():
+        stored = replace(stored, layout=stored.layout._replace(samples_in="columns"))
+    if len(stored.layout.measures) == 1 and options.id_map is None:
+        stored, options = _with_its_one_measure(stored, options)
     id_of = as_id_map(options.id_map, samples)
     samples_in, labels_at = locate(stored, samples, id_of, options)
     kept, aside = _divide_columns(stored, samples_in, labels_at, samples, id_of, options)
@@ -59,12 +68,21 @@ def as_view(stored: Stored, samples: Samples | None, options: Options) -> pd.Dat
     frame = _without_repeats(frame, options.merge, where)
 
     outcomes = _outcome_columns(frame, samples, where) if options.annotations is None else []
-    frame = frame.drop(columns=outcomes) if outcomes else frame
-    names = (*(stored.names[at] for at in aside), *stored.layout.annotation_rows, *outcomes)
+    dropped = [*frame.columns[frame.columns.isin(_UNASSIGNED_READS)], *outcomes]
+    frame = frame.drop(columns=dropped) if dropped else frame
+    names = (*(stored.names[at] for at in aside), *stored.layout.annotation_rows, *dropped)
     frame.attrs = {"set_aside": names}
     if isinstance(frame.index, pd.RangeIndex) and stored.layout.first_row_number:
         frame.attrs["first_row_number"] = stored.layout.first_row_number
     return frame
+
+
+def _with_its_one_measure(stored: Stored, options: Options) -> tuple[Stored, Options]:
+    """Where a format's several kinds of column are down to one, there is nothing to choose."""
+    (measure,) = stored.layout.measures
+    others = [at for at, name in enumerate(stored.names) if not re.search(measure, name)]
+    layout = stored.layout._replace(annotations=others, lists_every_annotation=True)
+    return replace(stored, layout=layout), replace(options, id_map=measure)
 
 
 def _divide_columns(

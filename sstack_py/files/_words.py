@@ -32,6 +32,11 @@ def settle_words(view: pd.DataFrame, where: str, options: Options) -> pd.DataFra
     return with_columns(view, typed)
 
 
+def holds_dates(column: pd.Series) -> bool:
+    words = distinct_text(column)
+    return bool(words) and all(_DATE.fullmatch(word.strip()) for word in words)
+
+
 def _typed(values: pd.Series, place: str, options: Options) -> pd.Series:
     words = distinct_text(values)
     if words and all(word.casefold() in _TRUTH for word in words):
