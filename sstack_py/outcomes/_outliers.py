@@ -60,6 +60,7 @@ def _beyond_reach(suspects: np.ndarray, others: np.ndarray) -> np.ndarray:
     skew = distances[-1] / shorter if shorter else 1.0
     is_far = farther > np.exp(min(_NATS * index, 700))
     is_far &= (farther > _TIMES_AS_FAR * skew) & (len(distances) >= _FEWEST_OTHERS)
+    is_far &= suspects == suspects.round(2)  # Nobody types a code with many decimals.
     # Amounts have no tail below 0, though -1 may be the next step of a scale.
     is_negative = (low >= 0) & (suspects < min(low - 1, 0))
     is_past_tail = (farther > np.exp(_NATS_IF_SPELT * index)) & (suspects != -1)
