@@ -11,6 +11,7 @@ LAYERS = [
     {"data"},
     {"outcomes", "files"},
     {"learners"},
+    {"blending"},
     {"models"},
     {"autostack", "boosting", "bootstrap", "multiview"},
     {"evaluation", "cran", "datasets"},

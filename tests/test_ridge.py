@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from sstack_py.data import Table
 from sstack_py.learners import RidgeLearner, Training, Waves, learn_scaling, view_block
 from sstack_py.learners._blocks import Basis, evidence
-from sstack_py.learners._ridge_solver import _AmongNumbers, _AmongSamples
+from sstack_py.learners._ridge_solver import _Dual, _Primal
 from sstack_py.outcomes import Numbers
 
 
@@ -18,7 +18,7 @@ def training_on(X, y):
     return training, view_block(training.table, 0, 0)
 
 
-@pytest.mark.parametrize("solver", [_AmongSamples, _AmongNumbers])
+@pytest.mark.parametrize("solver", [_Dual, _Primal])
 @given(st.integers(0, 2**31), st.integers(6, 30), st.integers(1, 40))
 def test_both_solvers_equal_a_refit_without_each_fold(solver, seed, n, width):
     rng = np.random.default_rng(seed)

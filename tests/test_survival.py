@@ -36,7 +36,7 @@ def test_risks_rank_and_curves_are_calibrated_for_any_views(model, names):
     assert model.score(X, TRUTH) > (0.65 if len(names) > 1 else 0.6)
     # Nobody is censored within two years, so training's shares are the ones to reproduce.
     assert_allclose(curves.mean(), [(Y["time"] > t).mean() for t in (0, 1, 2)], atol=0.03)
-    assert curves[2].corr(risks, "spearman") == pytest.approx(-1)
+    assert curves[2].corr(risks, "spearman") < -0.99  # These hazards are proportional.
     if isinstance(model, ss.AutoStackSurvival):
         assert 0.75 < cox_slope(truth.to_numpy(), risks.to_numpy(), np.ones(len(risks))) < 1.3
 

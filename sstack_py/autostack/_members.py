@@ -1,4 +1,4 @@
-"""Which members AutoStack fits: a forest and two ridge models, on each view and on them all."""
+"""Which members AutoStack fits, on each view and on them all."""
 
 from __future__ import annotations
 
@@ -6,26 +6,43 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._errors import InputWarning, some
+from .._errors import InputError, InputWarning, Option, some
 from .._tasks import draw_seed, generator, run_tasks
-from ..learners import ForestLearner, Learner, RidgeLearner, SklearnLearner, Training, view_block
-from ..models import Member
-from ._held_out import MemberFit, collect
-from ._measured import FeatureShares, learn_feature_shares
+from ..blending import JOINT, Choices, FeatureShares, Tried
+from ..data import find_copies
+from ..learners import (
+    INNER_FOLDS,
+    Block,
+    BoostingLearner,
+    ForestLearner,
+    Learner,
+    RidgeLearner,
+    SklearnLearner,
+    Training,
+    feature_evidence,
+    view_block,
+)
+from ..models import Candidate, Member
 
 # With fewer samples than this, a view's members cannot be judged.
 _FEWEST_IN_VIEW = 10
 # Below this, ridge models spend their time in Python, and threads only wait for each other.
 _FEWEST_SAMPLES_FOR_THREADS = 200
-_MOST_CELLS_SIDE_BY_SIDE = 1 << 22
 # A view that predicts nothing alone is still drawn at this share of the rate, for interactions.
 _SKILL_FLOOR = 0.25
+_FEWEST_TO_BOOST, _BOOSTING_PRIOR = 2000, 0.5
+# A tree draws no more samples than this, and a validation set holds about as many.
+_MANY_SAMPLES = 4000
+# One validation set replaces the inner folds if it has this many of each view and of each class.
+_ENOUGH_TO_JUDGE = 200
+
+_OWN_NAMES = ("forest", "kernel ridge", "focused kernel ridge", "boosted trees", "stack")
 
 
 class Recipe(NamedTuple):
@@ -37,131 +54,173 @@ class Recipe(NamedTuple):
     forest: ForestLearner
 
 
+def with_inner_folds(training: Training, seed: int) -> Training:
+    """Return the samples, with a choice of how to hold them out that suits their number."""
+    n = len(training.y)
+    # So few groups are studies or centres, unless their samples are much alike. Holding one out
+    # would judge members that had lost most of the data, and on a shift that is not theirs.
+    if len(np.unique(training.units)) < INNER_FOLDS and training.redundancy < 0.25:
+        training = replace(training, groups=find_copies(training.table, training.y))
+    if n < 4 * _MANY_SAMPLES:
+        return training
+    chosen = training.folds(np.arange(n), min(max(n // _MANY_SAMPLES, INNER_FOLDS), 10), seed) == 0
+    strata = training.outcome.strata(training.y)
+    counts = np.r_[training.table.present[chosen].sum(axis=0), np.bincount(strata, chosen)]
+    return (
+        replace(training, validation_set=chosen) if counts.min() >= _ENOUGH_TO_JUDGE else training
+    )
+
+
 @dataclass(frozen=True, eq=False)
-class MemberFitter:
-    """A *scope* is the views that a member sees: all of `views`, or one."""
+class ScaledViews:
+    """The work on the features, which serves any number of outcomes."""
 
-    training: Training
-    weights: np.ndarray | None
-    recipe: Recipe
-    n_trees: int | None
-    verbose: bool | None
+    used: list[int]  # the views that enough samples have
+    blocks: dict[int, Block]  # those of them in which anything varies
 
-    @cached_property
-    def views(self) -> list[int]:
-        counts = self.training.table.present.sum(axis=0)
-        return np.flatnonzero(counts >= min(_FEWEST_IN_VIEW, counts.max())).tolist()
-
-    def warn_of_small_views(self) -> None:
-        names = list(self.training.schema.views)
-        if small := [name for view, name in enumerate(names) if view not in self.views]:
+    @classmethod
+    def of(cls, training: Training, rng: np.random.Generator) -> ScaledViews:
+        counts, names = training.table.present.sum(axis=0), list(training.schema.views)
+        used = np.flatnonzero(counts >= min(_FEWEST_IN_VIEW, counts.max())).tolist()
+        if small := [name for view, name in enumerate(names) if view not in used]:
             message = (
                 f"View(s) {some(small)} are not used, as under {_FEWEST_IN_VIEW} training samples "
                 "have each. A sample with no other view is predicted as the average one."
             )
             warnings.warn(InputWarning(message), stacklevel=3)
+        tasks = [(training.table, view, draw_seed(rng)) for view in used]
+        blocks = zip(
+            used, run_tasks(view_block, tasks, _ridge_jobs(training), local=True), strict=True
+        )
+        return cls(used, {view: block for view, block in blocks if block is not None})
+
+    def feature_shares(self, training: Training, weights: np.ndarray | None) -> FeatureShares:
+        """A feature's share goes as the square of its χ², as the members lean on the strongest."""
+        strengths = np.zeros(len(training.schema.columns))
+        for block in self.blocks.values():
+            evidence = feature_evidence(training, block, weights)
+            np.add.at(strengths, block.scaling.design.columns, (1 + evidence) ** 2)
+        return FeatureShares.of(training.table, strengths)
+
+
+def _ridge_jobs(training: Training) -> int | None:
+    return training.n_jobs if len(training.y) >= _FEWEST_SAMPLES_FOR_THREADS else 1
+
+
+@dataclass(frozen=True, eq=False)
+class MemberFitter:
+    """A member's *owner* is the one view that it sees, or JOINT for all."""
+
+    training: Training
+    views: ScaledViews
+    weights: np.ndarray | None
+    recipe: Recipe
+    verbose: bool | None
+    is_brief: bool = False  # whether to leave out the views' own members, and boosting
 
     @property
-    def _single_scopes(self) -> list[list[int]]:
-        return [[view] for view in self.views] if len(self.views) > 1 else []
+    def _single_views(self) -> list[int]:
+        return self.views.used if len(self.views.used) > 1 and not self.is_brief else []
 
-    def fit(
-        self, estimators: Mapping[str, Any], rng: np.random.Generator
-    ) -> tuple[list[MemberFit], FeatureShares]:
-        """Return the members on the whole table, then those on each view."""
-        # Forests need no GIL and ridge models often do, so they go well side by side. A large
-        # table takes them in turn, so that it is not held scaled and ranked at once.
-        is_large = self.training.table.values.size > _MOST_CELLS_SIDE_BY_SIDE
+    def fit(self, estimators: Mapping[str, Any], rng: np.random.Generator) -> list[Candidate]:
+        """Return the joint members, then those on each view."""
+        if taken := [name for name in estimators if str(name).split(": ")[0] in _OWN_NAMES]:
+            raise InputError(
+                Option("estimators"),
+                f" uses {some(taken)}, the name of one of AutoStack's own "
+                "members. Choose another name.",
+            )
+        # Forests need no GIL and ridge models often do, so they go well side by side.
         jobs = [
             (partial(self._fit_ridges, estimators), draw_seed(rng)),
-            (self._fit_forests, draw_seed(rng)),
+            (self._fit_trees, draw_seed(rng)),
         ]
-        found: Any = run_tasks(call, jobs, 1 if is_large else self.training.n_jobs, local=True)
-        (ridges, shares), forests = found
-        return sorted(forests + ridges, key=lambda fit: fit.owner), shares
+        found: Any = run_tasks(call, jobs, self.training.n_jobs, local=True)
+        ridges, trees = found
+        return sorted(trees + ridges, key=lambda candidate: candidate.tried.owner)
 
-    def _fit_ridges(
-        self, estimators: Mapping[str, Any], seed: int
-    ) -> tuple[list[MemberFit], FeatureShares]:
+    def _fit_ridges(self, estimators: Mapping[str, Any], seed: int) -> list[Candidate]:
         """Fit the ridge models, and the user's estimators."""
-        training, rng = self.training, generator(seed)
-        has_work = estimators or len(training.y) >= _FEWEST_SAMPLES_FOR_THREADS
-        n_jobs = training.n_jobs if has_work else 1
-        tasks = [(training.table, view, draw_seed(rng)) for view in self.views]
-        found = zip(self.views, run_tasks(view_block, tasks, n_jobs, local=True), strict=True)
-        blocks = {view: block for view, block in found if block is not None}
+        blocks, recipe = self.views.blocks, self.recipe
         ridges = [
-            ("kernel ridge", RidgeLearner(blocks), self.recipe.ridge_prior),
-            ("focused kernel ridge", RidgeLearner(blocks, focused=True), self.recipe.focused_prior),
+            ("kernel ridge", RidgeLearner(blocks), recipe.ridge_prior),
+            ("focused kernel ridge", RidgeLearner(blocks, focused=True), recipe.focused_prior),
         ]
         given = [(name, SklearnLearner(estimator), 0.0) for name, estimator in estimators.items()]
-        members = [self._member(self.views, *entry) for entry in [*ridges, *given]]
-        members += [
-            self._member(scope, *entry) for scope in self._single_scopes for entry in ridges
-        ]
-        fits = self._run(members, rng, n_jobs, "ridge models")
-        return fits, learn_feature_shares(training, blocks, self.weights)
+        members = [(JOINT, *entry) for entry in [*ridges, *given]]
+        members += [(view, *entry) for view in self._single_views for entry in ridges]
+        n_jobs = self.training.n_jobs if estimators else _ridge_jobs(self.training)
+        return self._run(members, generator(seed), n_jobs, "ridge models")
 
-    def _fit_forests(self, seed: int) -> list[MemberFit]:
+    def _fit_trees(self, seed: int) -> list[Candidate]:
         rng, n_jobs = generator(seed), self.training.n_jobs
-        by_view = self._run(
-            [self._forest(scope) for scope in self._single_scopes], rng, n_jobs, "forests"
+        forests = self._run(
+            [self._forest(view) for view in self._single_views], rng, n_jobs, "forests"
         )
-        whole = self._forest(self.views, self._drawing_rates(by_view) if by_view else None)
-        return self._run([whole], rng, n_jobs, "forests") + by_view
+        rest = [self._forest(JOINT, self._drawing_rates(forests) if forests else None)] + [
+            (owner, "boosted trees", BoostingLearner(), _BOOSTING_PRIOR)
+            for owner in [JOINT, *self._single_views]
+            if self._n_units(owner) >= _FEWEST_TO_BOOST and not self.is_brief
+        ]
+        return forests + self._run(rest, rng, n_jobs, "trees")
 
-    def _rows(self, scope: list[int]) -> np.ndarray:
-        return np.flatnonzero(self.training.table.present[:, scope].any(axis=1))
+    def _rows(self, owner: int) -> np.ndarray:
+        return self.training.rows_with([] if owner == JOINT else [owner])
 
-    def _member(
-        self, scope: list[int], name: str, learner: Learner, prior: float
-    ) -> tuple[Member, float]:
-        schema, needed = self.training.schema, tuple(scope) if len(scope) == 1 else ()
-        name = name if scope == self.views else f"{name}: {list(schema.views)[scope[0]]}"
-        return Member(name, needed, self._rows(scope), schema.columns_of(scope), learner), prior
+    def _n_units(self, owner: int) -> int:
+        return len(np.unique(self.training.units[self._rows(owner)]))
 
-    def _forest(self, scope: list[int], rates: np.ndarray | None = None) -> tuple[Member, float]:
+    def _forest(self, owner: int, rates: np.ndarray | None = None) -> tuple[Any, ...]:
         learner = replace(
             self.recipe.forest,
-            n_estimators=self.recipe.forest.n_estimators if self.n_trees is None else self.n_trees,
+            max_samples=min(_MANY_SAMPLES / self._n_units(owner), 1.0),
             feature_weights=rates,
             n_jobs=self.training.n_jobs,
         )
-        return self._member(scope, "forest", learner, self.recipe.forest_prior)
+        return owner, "forest", learner, self.recipe.forest_prior
 
-    def _drawing_rates(self, by_view: Sequence[MemberFit]) -> np.ndarray:
+    def _drawing_rates(self, forests: Sequence[Candidate]) -> np.ndarray:
         """Have a cut try the features of narrow views more often, and of views that predict."""
-        training, schema = self.training, self.training.schema
-        held_out = collect(training, by_view, training.table.present.astype(float), self.weights)
-        skills = [
-            held_out.fit_view(view).slopes[0] ** 2 * outputs[self._rows([view])].var(axis=0).sum()
-            for view, outputs in zip(self.views, held_out.outputs, strict=True)
-        ]
-        rates, best = np.zeros(len(schema.columns)), max(skills) or 1
-        for view, skill in zip(self.views, skills, strict=True):
-            columns = schema.columns_of([view])
+        training, skills = self.training, []
+        weights = training.filled(self.weights)
+        for _, (view, _, (outputs,)) in forests:
+            rows = np.flatnonzero(training.table.present[:, view] & training.is_judged)
+            targets = training.pseudo_outcomes(rows, 0 * outputs, weights)
+            centred = outputs - outputs.mean(axis=0)
+            shared = max(np.vdot(centred, targets), 0)
+            skills.append(shared * (shared / (np.vdot(centred, centred) or 1)) / len(rows))
+        rates, best = np.zeros(len(training.schema.columns)), max(skills) or 1
+        for view, skill in zip(self._single_views, skills, strict=True):
+            columns = training.schema.columns_of([view])
             rates[columns] = (_SKILL_FLOOR + skill / best) / math.sqrt(len(columns))
         return rates
 
     def _run(
         self,
-        members: Sequence[tuple[Member, float]],
+        members: Sequence[tuple[Any, ...]],
         rng: np.random.Generator,
         n_jobs: int | None,
         label: str,
-    ) -> list[MemberFit]:
-        tasks = [(member, prior, draw_seed(rng)) for member, prior in members]
+    ) -> list[Candidate]:
+        tasks = [(*member, draw_seed(rng)) for member in members]
         return list(
             run_tasks(
                 self._fit_member, tasks, n_jobs, label=label, verbose=self.verbose, local=True
             )
         )
 
-    def _fit_member(self, member: Member, prior: float, seed: int) -> MemberFit:
-        training, rows = self.training, member.rows
-        fit = member.learner.fit(
-            training, rows, member.columns, seed, weights=self.weights, held_out=True
+    def _fit_member(
+        self, owner: int, name: str, learner: Learner, prior: float, seed: int
+    ) -> Candidate:
+        schema, rows = self.training.schema, self._rows(owner)
+        if owner == JOINT:
+            member = Member(name, (), rows, schema.columns_of(self.views.used), learner)
+            shown = Choices.of(len(schema.views)).shown
+        else:
+            name = f"{name}: {list(schema.views)[owner]}"
+            member = Member(name, (owner,), rows, schema.columns_of([owner]), learner)
+            shown = np.ones((1, len(schema.views)), bool)
+        fit: Any = learner.cross_validate(
+            self.training, rows, member.columns, seed, self.weights, shown
         )
-        held_out = np.full((len(training.y), training.outcome.n_outputs), np.nan)
-        held_out[rows] = fit.held_out
-        return MemberFit(member.fitted(fit.predictor), prior, held_out, fit.held_out_terms)
+        return Candidate(member.fitted(fit.predictor), Tried(owner, prior, fit.held_out))

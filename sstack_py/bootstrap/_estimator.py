@@ -176,7 +176,7 @@ class BootstrapStackRegressor(Regressor, can=("summary", "weighing")):
     def _combine(
         self, predictions: np.ndarray, available: np.ndarray, measured: np.ndarray
     ) -> np.ndarray:
-        weights, offsets, _ = self._weighing_for(available)
+        weights, offsets, *_ = self._weighing_for(available)
         return offsets + weighted_sum(predictions, weights)
 
     def weighing(self, table: Table) -> Weighing:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .._errors import InputError, Option, Phrase
 from .._tasks import one_blas_thread, progress
+from ..blending import mixed
 from ..cran import is_stack_result
 from ..data import SEPARATOR, Table, feature_sources, join_views, merge_tables
 from ..evaluation import unwrap
@@ -139,7 +140,8 @@ def explain(
         weighing = core.weighing(table)
         chosen, labels = _chosen_outputs(core, table, pos_label)
         contrasts, scale = _contrasts(chosen, weighing)
-        starts, features = _contributions(core, table, weighing, contrasts, n_jobs, verbose)
+        of_members = mixed(contrasts, weighing.mixing)
+        starts, features = _contributions(core, table, weighing, of_members, n_jobs, verbose)
         average, absence = _by_absence(core, table, starts)
     average, absence = (np.einsum("s...o,so->s...", x, contrasts) for x in (average, absence))
 
@@ -254,12 +256,12 @@ def _by_absence(
     """
 
     def starting_point(values: np.ndarray, present: np.ndarray) -> np.ndarray:
-        weights, offsets, _ = model.weighing(replace(table, values=values, present=present))
+        weights, offsets, _, mixing = model.weighing(replace(table, values=values, present=present))
         for member in np.flatnonzero(weights.any(axis=0)).tolist():
             if member not in starts:
                 first = np.zeros(1, int)
                 starts[member] = _explainable(model, member).contributions(values, first)[0]
-            offsets = offsets + weights[:, [member]] * starts[member]
+            offsets = offsets + weights[:, [member]] * mixed(starts[member], mixing)
         return offsets
 
     views = list(table.schema.views.values())

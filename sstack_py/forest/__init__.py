@@ -2,23 +2,28 @@
 
 from ._contributions import sum_contributions
 from ._forest import Forest, ForestSettings, grow_forest
+from ._hidden_views import sum_changes
 from ._paths import Paths
-from ._prediction import sum_trees
+from ._prediction import NOTHING_SKIPPED, Skipped, sum_trees
 from ._ranks import RankedTable, rank_table
-from ._trees import GAPS_RIGHT, IS_CATEGORY, RULE_BITS, Trees, renumber_features
+from ._trees import GAPS_RIGHT, IS_CATEGORY, RULE_BITS, Trees, join_trees, renumber_features
 
 __all__ = [
     "GAPS_RIGHT",
     "IS_CATEGORY",
+    "NOTHING_SKIPPED",
     "RULE_BITS",
     "Forest",
     "ForestSettings",
     "Paths",
     "RankedTable",
+    "Skipped",
     "Trees",
     "grow_forest",
+    "join_trees",
     "rank_table",
     "renumber_features",
+    "sum_changes",
     "sum_contributions",
     "sum_trees",
 ]

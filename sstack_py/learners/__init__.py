@@ -1,13 +1,15 @@
 """The ways to fit a member, behind one protocol."""
 
 from ._blocks import Block, view_block
+from ._boosting import BoostingLearner
 from ._coefficients import RidgePredictor, RidgeTerm, Waves
 from ._design import Design, learn_design
-from ._forest import ForestLearner, ForestPredictor
+from ._forest import ForestLearner, ForestPredictor, out_of_bag
 from ._kernel_ridge import RidgeLearner, feature_evidence
 from ._landmarks import LandmarkPredictor, LandmarkTerm
 from ._least_squares import centred, pulled_weights, weighted_sum
 from ._protocol import (
+    INNER_FOLDS,
     ConstantPredictor,
     Fit,
     Learner,
@@ -36,8 +38,10 @@ from ._sklearn import (
 from ._training import Training, deal_folds
 
 __all__ = [
+    "INNER_FOLDS",
     "AsGiven",
     "Block",
+    "BoostingLearner",
     "ConstantPredictor",
     "Design",
     "Fit",
@@ -68,6 +72,7 @@ __all__ = [
     "named_estimators",
     "numbered_for",
     "on_one_thread",
+    "out_of_bag",
     "outputs_of",
     "parts_of",
     "prepares_columns",

@@ -61,6 +61,20 @@ class Block:
     def bases(self) -> list[Basis]:
         return [self.straight] if self.curved is None else [self.straight, self.curved]
 
+    def predict_showing(
+        self, shown: np.ndarray, coefficients: Sequence[np.ndarray], rows: np.ndarray
+    ) -> np.ndarray:
+        """Return (choices, rows, outputs), with only the features in `shown` known."""
+        points = self.straight.numbers.take(rows, axis=1)
+        outputs = points.T @ (shown[:, :, None] * coefficients[0]).astype(np.float32)
+        if self.waves is not None:
+            chosen, heights = self.waves.features, coefficients[1] * self.wave_factor
+            points = np.where(self.gaps[np.ix_(chosen, rows)], np.nan, points[chosen])
+            for own, known in zip(outputs, shown[:, chosen], strict=True):
+                waves = self.waves.at(np.where(known[:, None], points, np.nan))
+                own += waves.T @ heights.astype(np.float32) - self.wave_means @ heights
+        return outputs
+
 
 def _block(scaling: Scaling, points: np.ndarray, n_curved: int, seed: int) -> Block:
     """Return the block of `points`, with waves over the `n_curved` that vary most."""

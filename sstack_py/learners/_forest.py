@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import math
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._errors import InputError, Option, Phrase, number_within, whole_number
 from ..forest import (
+    NOTHING_SKIPPED,
     Forest,
     ForestSettings,
     Paths,
+    Skipped,
     Trees,
     grow_forest,
     renumber_features,
+    sum_changes,
     sum_contributions,
     sum_trees,
 )
@@ -106,6 +109,13 @@ class ForestLearner(Learner):
     # (table columns,) how often each is drawn at a cut, relative to the others; 0 for never
     feature_weights: np.ndarray | None = None
 
+    def for_trend(self, training: Training) -> ForestLearner:
+        """Return a smaller forest, for the trend of a log hazard: a faint signal in much noise."""
+        n_trees, leaf = math.ceil(self.n_estimators / 2), math.ceil(math.sqrt(len(training.y)) / 2)
+        return replace(
+            self, n_estimators=n_trees, min_samples_leaf=max(self.min_samples_leaf, leaf)
+        )
+
     def _leaf_share(self, targets: Targets, rows: np.ndarray) -> float:
         share = number_within(self.min_weight_fraction_leaf, "min_weight_fraction_leaf", 0, 0.5)
         if targets.weights is None:
@@ -191,6 +201,60 @@ class ForestLearner(Learner):
             return Fit(predictor)
         means = forest.out_of_bag(training.table.values, rows, np.arange(len(rows)), self.n_jobs)
         return Fit(predictor, predictor.outputs(means))
+
+    def cross_validate(
+        self,
+        training: Training,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        seed: int,
+        weights: np.ndarray | None,
+        shown: np.ndarray,
+    ) -> Fit:
+        return out_of_bag(self.grow(training, rows, columns, seed, weights), training, rows, shown)
+
+
+def out_of_bag(forest: Forest, training: Training, rows: np.ndarray, shown: np.ndarray) -> Fit:
+    """Return a forest that was grown on `rows` as `cross_validate` does."""
+    judged, trees = training.is_judged[rows], with_absence_unknown(forest.trees, training, rows)
+    skipped = Skipped(forest.drawn, forest.units[judged])
+    predictor = ForestPredictor(trees, training.targets.is_rate)
+    means = outputs_with_views_hidden(trees, training, rows[judged], shown, skipped)
+    return Fit(predictor, predictor.outputs(means))
+
+
+def outputs_with_views_hidden(
+    trees: Trees,
+    training: Training,
+    rows: np.ndarray,
+    shown: np.ndarray,
+    skipped: Skipped = NOTHING_SKIPPED,
+) -> np.ndarray:
+    """Return (choices, rows, outputs): the mean over the trees that are not `skipped`.
+
+    All start from the mean of every tree's root. The roots of the trees that did not draw a sample
+    lean away from its outcome, which without a signal would look like a strong inverse one.
+    """
+    table, counts = training.table, np.full(len(rows), len(trees.roots))
+    if len(skipped.units):
+        counts -= skipped.by_tree.sum(axis=0)[skipped.units]
+    roots, changes = sum_changes(
+        trees, table.values, rows, training.view_of, table.present, shown, skipped, training.n_jobs
+    )
+    return roots / len(trees.roots) + changes / np.maximum(counts, 1)[:, None]
+
+
+def with_absence_unknown(trees: Trees, training: Training, rows: np.ndarray) -> Trees:
+    """Send a row that lacks a whole view down both branches: a blend reads the absence itself."""
+    limited, limits = np.full(len(training.view_of), -1, np.int32), trees.gap_limits.tolist()
+    limited[: len(trees.limited_view)] = trees.limited_view
+    for view, columns in enumerate(training.schema.views.values()):
+        if not training.table.present[rows, view].all() and (limited[columns] < 0).all():
+            limited[columns] = len(limits)
+            limits.append(len(columns) - 1)
+    if not limits:
+        return trees
+    return trees._replace(limited_view=limited, gap_limits=np.array(limits, np.int64))
 
 
 def _features_per_cut(setting: Any, n_features: int) -> int:

@@ -89,77 +89,68 @@ class RidgeLearner(Learner):
         seed: int,
         weights: np.ndarray | None = None,
     ) -> Predictor:
-        return self.fit(training, rows, columns, seed, weights=weights).predictor
+        no_choice = np.ones((0, len(training.schema.views)), bool)
+        return self.cross_validate(training, rows, columns, seed, weights, no_choice).predictor
 
-    def fit(
+    def cross_validate(
         self,
         training: Training,
         rows: np.ndarray,
         columns: np.ndarray,
         seed: int,
-        *,
-        weights: np.ndarray | None = None,
-        held_out: bool = False,
+        weights: np.ndarray | None,
+        shown: np.ndarray,
     ) -> Fit:
         problem = _Problem(training, rows, weights)
-        blocks = {
-            view: block
-            for view, block in self.blocks.items()
-            if block.scaling.design.columns[0] in columns
-        }
-        terms = None
-        if not (blocks and problem.scale and training.outcome.can_fit(training.y[rows])):
-            predictor: Predictor = ConstantPredictor(problem.centre)
-            outputs = problem.start
-        elif self.focused:
-            predictor, outputs = _fit_focused(problem, list(blocks.values()), seed, held_out)
-        else:
-            predictor, parts = _fit_by_view(problem, list(blocks.values()), seed)
-            outputs, terms = (
-                parts.sum(axis=0),
-                dict(zip(blocks, problem.scale * parts, strict=False)),
-            )
-        unseen = problem.centre + problem.scale * outputs
-        return Fit(predictor, unseen, terms) if held_out else Fit(predictor)
+        blocks = [one for one in self.blocks.values() if one.scaling.design.columns[0] in columns]
+        outputs = np.zeros((len(shown), *problem.start.shape))
+        predictor: Predictor = ConstantPredictor(problem.centre)
+        if blocks and problem.scale and training.outcome.can_fit(training.y[rows]):
+            fit = _fit_focused if self.focused else _fit_by_view
+            predictor = fit(problem, blocks, seed, shown, outputs)
+        return Fit(predictor, problem.centre + problem.scale * outputs[:, training.is_judged[rows]])
+
+
+# Both return the model, and write its held-out predictions to `outputs`, (choices, rows, outputs).
 
 
 def _fit_by_view(
-    problem: _Problem, blocks: list[Block], seed: int
-) -> tuple[RidgePredictor, np.ndarray]:
-    """Return the model, and (blocks + 1, rows, outputs): its held-out terms and intercept."""
+    problem: _Problem, blocks: list[Block], seed: int, shown: np.ndarray, outputs: np.ndarray
+) -> RidgePredictor:
+    training, rows = problem.training, problem.rows
     solved, _, _ = _solve(problem, blocks, _tune(problem, blocks, _prior_variances(blocks), seed))
-    dealt = problem.training.folds(problem.rows, _FOLDS_IN_CLOSED_FORM, seed)
-    folds = [np.flatnonzero(dealt == fold) for fold in np.unique(dealt)]
-    *slopes, intercepts = solved.without_each(folds)
-    bases = [(number, basis) for number, block in enumerate(blocks) for basis in block.bases]
-    parts = np.zeros((len(blocks) + 1, *problem.start.shape))
+    folds = [np.flatnonzero(one) for one in training.inner_folds(rows, _FOLDS_IN_CLOSED_FORM, seed)]
+    *slopes, intercepts = solved.without_each(folds) if folds else [[]]
+    views = [training.view_of[block.scaling.design.columns[0]] for block in blocks]
+    bases = [(view, one) for view, block in zip(views, blocks, strict=True) for one in block.bases]
     for fold, inside in enumerate(folds):
-        parts[-1, inside] = intercepts[fold]
-        for (number, basis), found in zip(bases, slopes, strict=True):
-            parts[number, inside] += basis.times(found[fold], problem.rows[inside])
-    return _predictor(problem, blocks, solved), parts
+        terms = np.zeros((shown.shape[1], len(inside), outputs.shape[2]))
+        for (view, basis), found in zip(bases, slopes, strict=True):
+            terms[view] += basis.times(found[fold], rows[inside])
+        outputs[:, inside] = intercepts[fold] + np.tensordot(shown, terms, 1)
+    return _predictor(problem, blocks, solved)
 
 
 def _fit_focused(
-    problem: _Problem, views: list[Block], seed: int, held_out: bool
-) -> tuple[RidgePredictor, np.ndarray]:
+    problem: _Problem, views: list[Block], seed: int, shown: np.ndarray, outputs: np.ndarray
+) -> RidgePredictor:
     """Each fold chooses its own features; the few variances are too blunt to leak."""
-    rows, folds = problem.rows, problem.training.folds(problem.rows, INNER_FOLDS, seed)
-    insides = [folds == fold for fold in np.unique(folds) if held_out and folds.any()]
-    kept = [np.ones(len(rows), bool), *(~inside for inside in insides)]
+    training, rows = problem.training, problem.rows
+    folds = training.inner_folds(rows, INNER_FOLDS, seed) if len(shown) else []
+    kept = [np.ones(len(rows), bool), *(~inside for inside in folds)]
     chi_squares = [_evidence(problem, view, kept) for view in views]
     whole = focused_block(views, [found[0] for found in chi_squares], seed)
     variances = _tune(problem, [whole], np.full(2, _CHOSEN_VARIANCE), seed)
     solved, targets, weights = _solve(problem, [whole], variances)
-    outputs = problem.start.copy()
-    for number, inside in enumerate(insides, 1):
+
+    for number, inside in enumerate(folds, 1):
         block = focused_block(views, [found[number] for found in chi_squares], seed)
         part = solver(block.bases, variances.bases, rows[~inside])
         part.solve(targets[~inside], problem.noise([block], variances, weights)[~inside])
-        *slopes, outputs[inside] = part.coefficients()
-        for basis, found in zip(block.bases, slopes, strict=True):
-            outputs[inside] += basis.times(found, rows[inside])
-    return _predictor(problem, [whole], solved), outputs
+        *slopes, intercept = part.coefficients()
+        features = shown[:, training.view_of[block.scaling.design.columns]]
+        outputs[:, inside] = intercept + block.predict_showing(features, slopes, rows[inside])
+    return _predictor(problem, [whole], solved)
 
 
 def _evidence(problem: _Problem, block: Block, subsets: list[np.ndarray]) -> np.ndarray:

@@ -29,9 +29,8 @@ class Predictor(Protocol):
 class Fit(NamedTuple):
     predictor: Predictor
     # (rows, outputs): each row as predicted by parts of the fit that did not see it, or NaN.
+    # From `cross_validate` it is (choices of views, judged rows, outputs).
     held_out: np.ndarray | None = None
-    # If the outputs are an intercept plus a term for each view: those terms held out, by view.
-    held_out_terms: dict[int, np.ndarray] | None = None
 
 
 class Learner(ABC):
@@ -65,6 +64,30 @@ class Learner(ABC):
 
         return Fit(refit(rows), cross_fit(refit, training, rows, seed) if held_out else None)
 
+    def cross_validate(
+        self,
+        training: Training,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        seed: int,
+        weights: np.ndarray | None,
+        shown: np.ndarray,
+    ) -> Fit:
+        """Train, and predict the judged rows held out, under each choice of views to show.
+
+        `shown` is (choices, views). This is what a blend needs of its members.
+        """
+        names = np.array(list(training.schema.views), object)
+        held_out = np.full((len(shown), len(rows), training.outcome.n_outputs), np.nan)
+        for inside in training.inner_folds(rows, INNER_FOLDS, seed):
+            predictor = self.train(training, rows[~inside], columns, seed, weights)
+            table = training.table.take(rows[inside])
+            for outputs, views in zip(held_out, shown, strict=True):
+                values = table.without_views(names[~views]).values
+                outputs[inside] = predictor.predict(values, np.arange(len(values)))
+        predictor = self.train(training, rows, columns, seed, weights)
+        return Fit(predictor, held_out[:, training.is_judged[rows]])
+
     def fit_and_predict(
         self,
         training: Training,
@@ -81,9 +104,8 @@ def cross_fit(
     refit: Callable[[np.ndarray], Predictor], training: Training, rows: np.ndarray, seed: int
 ) -> np.ndarray:
     """Get held-out predictions from inner folds, for a learner that has none of its own."""
-    folds = training.folds(rows, INNER_FOLDS, seed)
     outputs = np.full((len(rows), training.outcome.n_outputs), np.nan)
-    for inside in (folds == fold for fold in np.unique(folds) if folds.any()):
+    for inside in training.inner_folds(rows, INNER_FOLDS, seed):
         outputs[inside] = refit(rows[~inside]).predict(training.table.values, rows[inside])
     return outputs
 

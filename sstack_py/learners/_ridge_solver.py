@@ -1,7 +1,8 @@
 """Weighted ridge regression on several bases, each with a variance of its own.
 
 It is a Gaussian process: the kernel is the bases' kernels times their variances, plus a constant
-for the intercept. It is solved among the samples or among the numbers, whichever are fewer.
+for the intercept. It is solved in the dual or the primal form, whichever has fewer unknowns
+(Rasmussen and Williams 2006, equations 2.11 and 2.12).
 """
 
 from __future__ import annotations
@@ -29,11 +30,11 @@ class Solver(Protocol):
 
 
 def solver(bases: Sequence[Basis], variances: np.ndarray, rows: np.ndarray) -> Solver:
-    kind = _AmongSamples if len(rows) <= sum(len(one.numbers) for one in bases) else _AmongNumbers
+    kind = _Dual if len(rows) <= sum(len(one.numbers) for one in bases) else _Primal
     return kind(bases, variances, rows)
 
 
-class _AmongSamples:
+class _Dual:
     def __init__(self, bases: Sequence[Basis], variances: np.ndarray, rows: np.ndarray) -> None:
         self._bases, self._variances, self._rows = bases, variances, rows
         self._kernel = np.ones((len(rows), len(rows)), np.float32)
@@ -68,7 +69,7 @@ class _AmongSamples:
         ]
 
 
-class _AmongNumbers:
+class _Primal:
     def __init__(self, bases: Sequence[Basis], variances: np.ndarray, rows: np.ndarray) -> None:
         widths = [len(basis.numbers) for basis in bases]
         constant = np.ones((1, len(rows)), np.float32)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +25,8 @@ class Training:
     outcome: Outcome
     groups: np.ndarray | None = None
     n_jobs: int | None = 1  # for work that the members share
+    # Marks the one inner fold of a study so large that it needs no more.
+    validation_set: np.ndarray | None = None
 
     @classmethod
     def of(cls, data: Labelled, n_jobs: int | None = 1) -> Training:
@@ -38,6 +40,54 @@ class Training:
     @cached_property
     def targets(self) -> Targets:
         return self.outcome.targets(self.y)
+
+    def for_outcome(self, y: np.ndarray, outcome: Outcome) -> Training:
+        """Return the same samples with another outcome, sharing the ranks of their table."""
+        other = replace(self, y=y, outcome=outcome)
+        vars(other)["_ranked"] = self.ranked
+        return other
+
+    def without_weightless(self, weights: np.ndarray | None) -> tuple[Training, np.ndarray | None]:
+        """Return the samples that count, and their weights with a mean of 1, or None if equal."""
+        if weights is None or (weights == weights[0]).all():
+            return self, None
+        kept = np.flatnonzero(weights)
+        groups = None if self.groups is None else self.groups[kept]
+        training = replace(self, table=self.table.take(kept), y=self.y[kept], groups=groups)
+        return training, weights[kept] / weights[kept].mean()
+
+    def filled(self, weights: np.ndarray | None) -> np.ndarray:
+        return np.ones(len(self.y)) if weights is None else weights
+
+    def pseudo_outcomes(
+        self, rows: np.ndarray, outputs: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """Return the outcome of `rows` as plain numbers, whose regression improves on `outputs`.
+
+        Numbers and classes are their own targets. For survival it is the outputs plus the
+        martingale residuals over the mean information: one step of Fisher scoring.
+        """
+        if self.outcome.n_steps == 1:
+            return self.targets.values[rows]
+        targets, working = self.outcome.working_targets(self.y[rows], outputs, weights[rows])
+        residuals = targets - outputs - np.average(targets - outputs, 0, working)
+        information = working / weights[rows]
+        return (
+            outputs + residuals * (information / np.average(information, 0, weights[rows]))[:, None]
+        )
+
+    @cached_property
+    def view_of(self) -> np.ndarray:
+        """The number of each column's view."""
+        numbers = np.empty(len(self.schema.columns), int)
+        for view, columns in enumerate(self.schema.views.values()):
+            numbers[columns] = view
+        return numbers
+
+    @property
+    def is_judged(self) -> np.ndarray:
+        """Which samples get held-out predictions."""
+        return np.ones(len(self.y), bool) if self.validation_set is None else self.validation_set
 
     @property
     def units(self) -> np.ndarray:
@@ -86,6 +136,13 @@ class Training:
         """Return a fold for each of `rows`, keeping groups whole and strata even."""
         groups = None if self.groups is None else self.groups[rows]
         return deal_folds(self.outcome.strata(self.y[rows]), groups, n_folds, seed)
+
+    def inner_folds(self, rows: np.ndarray, n_folds: int, seed: int) -> list[np.ndarray]:
+        """Return which of `rows` each fold holds out; there is none if they are all one group."""
+        if self.validation_set is not None:
+            return [self.validation_set[rows]]
+        folds = self.folds(rows, n_folds, seed)
+        return [folds == fold for fold in np.unique(folds) if folds.any()]
 
 
 def deal_folds(

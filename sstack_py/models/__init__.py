@@ -1,7 +1,9 @@
 """Members, the base of every estimator, and the forests."""
 
 from ._base import MemberModel, Summary, Weighing
-from ._forests import ForestClassifier, ForestRegressor, ForestSurvival
+from ._blended import Blended, BlendedSurvival, Candidate, Regressed, Stack, regress
+from ._forest_survival import ForestSurvival
+from ._forests import ForestClassifier, ForestRegressor
 from ._kinds import Classifier, Regressor, SurvivalModel
 from ._members import FittedMember, Member, availability, horizontal_members, member_on_views
 from ._presence import MARKS_FOREST, explained_share, presence_note, presence_share, telling_gaps
@@ -10,6 +12,9 @@ from ._risk_groups import WithRiskGroups, risk_groups
 
 __all__ = [
     "MARKS_FOREST",
+    "Blended",
+    "BlendedSurvival",
+    "Candidate",
     "Classifier",
     "FittedMember",
     "ForestClassifier",
@@ -18,7 +23,9 @@ __all__ = [
     "Member",
     "MemberModel",
     "Probe",
+    "Regressed",
     "Regressor",
+    "Stack",
     "Summary",
     "SurvivalModel",
     "Weighing",
@@ -29,6 +36,7 @@ __all__ = [
     "member_on_views",
     "presence_note",
     "presence_share",
+    "regress",
     "risk_groups",
     "telling_gaps",
 ]

@@ -15,16 +15,13 @@ from .._errors import InputError, Option
 from .._tasks import one_blas_thread
 from ..data import Schema, Table, Views, id_hashes, in_layers, learn_scales, read_new_samples
 from ..outcomes import Labelled, Numbers, Outcome, is_known, read_labelled, read_outcomes
-from ._members import FittedMember, availability
+from ._members import FittedMember, availability, member_outputs
 from ._probe import Probe
 
 _PREDICTIONS_PER_BATCH = 1 << 23
 # The package's own analyses and fronts use these, so tab completion does not offer them.
 _NOT_FOR_USERS = frozenset(
     [
-        "from_additive",
-        "keep_members",
-        "keep_trials",
         "outcome_kind",
         "outputs",
         "probe",
@@ -43,6 +40,8 @@ class Weighing(NamedTuple):
     weights: np.ndarray  # (samples, members), 0 for a member that the sample does not use
     offsets: np.ndarray  # (samples, outputs)
     scale: str  # such as "probability" or "log relative risk"
+    # (outputs, outputs) If any, the members' weighted sum is multiplied by this symmetric matrix.
+    mixing: np.ndarray | None = None
 
 
 class _LeftOut(InputError, AttributeError):
@@ -235,11 +234,8 @@ class MemberModel(BaseEstimator):
         self, table: Table, available: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         available = self._available(table) if available is None else available
-        predictions = np.zeros((len(self.members_), len(available), self.outcome_.n_outputs))
-        for outputs, member, can in zip(predictions, self.members_, available.T, strict=True):
-            if len(rows := np.flatnonzero(can)):
-                outputs[rows] = member.predictor.predict(table.values, rows, self.n_jobs)
-        return predictions, available
+        n_outputs = self.outcome_.n_outputs
+        return member_outputs(self.members_, table, available, n_outputs, self.n_jobs), available
 
     def _outputs(self, table: Table) -> np.ndarray:
         n, size = (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -14,13 +14,13 @@ from .._errors import InputError, number_within, one_of
 from .._tasks import Seed, draw_seed, generator
 from ..data import Table, Views
 from ..learners import ForestLearner, ForestPredictor, Training
-from ..outcomes import Labelled, calibrated_hazard
+from ..outcomes import Labelled
 from ._base import MemberModel, Weighing
-from ._kinds import Classifier, Regressor, SurvivalModel
+from ._kinds import Classifier, Regressor
 from ._members import FittedMember
 
 
-class _Forest(MemberModel, can=("weighing",)):
+class OneForest(MemberModel, can=("weighing",)):
     _finds_views = False
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -47,26 +47,25 @@ class _Forest(MemberModel, can=("weighing",)):
         >>> ss.ForestRegressor(20).fit(views, y).n_samples_
         442
         """
-        data = self._read(X, y, groups, sample_weight)
+        self._fit(self._read(X, y, groups, sample_weight), generator(self.random_state))
+        return self
+
+    def _fit(self, data: Labelled, rng: np.random.Generator) -> None:
         weights = self._row_weights(data)
         rows = np.arange(len(data.y)) if weights is None else np.flatnonzero(weights)
-        training, seed = Training.of(data, self.n_jobs), draw_seed(generator(self.random_state))
-        columns = np.arange(len(self.schema_.columns))
-        forest = self._learner(training, rows).grow(training, rows, columns, seed, weights)
-        predictor = ForestPredictor(forest.trees, training.targets.is_rate)
-        self.feature_importances_ = forest.gains
-
-        def held_out() -> np.ndarray:
+        training, columns = Training.of(data, self.n_jobs), np.arange(len(self.schema_.columns))
+        forest = self._learner(training, rows).grow(
+            training, rows, columns, draw_seed(rng), weights
+        )
+        predictor, self.feature_importances_ = ForestPredictor(forest.trees), forest.gains
+        if self.oob_score and self.bootstrap:
             values, outputs = data.table.values, np.empty((len(data.y), data.outcome.n_outputs))
             unused = np.setdiff1d(np.arange(len(data.y)), rows, assume_unique=True)
             outputs[unused] = predictor.predict(values, unused)
-            means = forest.out_of_bag(values, rows, np.arange(len(rows)), self.n_jobs)
-            outputs[rows] = predictor.outputs(means)
-            return outputs
-
-        self._use_held_out(data, held_out)
+            outputs[rows] = forest.out_of_bag(values, rows, np.arange(len(rows)), self.n_jobs)
+            self.oob_samples_ = data.table.samples
+            self._keep_out_of_bag(outputs, data.y, ~np.isnan(outputs[:, 0]))
         self.members_ = [FittedMember("forest", (), len(rows), predictor)]
-        return self
 
     def _learner(self, training: Training, rows: np.ndarray) -> ForestLearner:
         return ForestLearner(
@@ -80,11 +79,6 @@ class _Forest(MemberModel, can=("weighing",)):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
-
-    def _use_held_out(self, data: Labelled, held_out: Callable[[], np.ndarray]) -> None:
-        if self.oob_score and self.bootstrap:
-            outputs, self.oob_samples_ = held_out(), data.table.samples
-            self._keep_out_of_bag(outputs, data.y, ~np.isnan(outputs[:, 0]))
 
     def _row_weights(self, data: Labelled) -> np.ndarray | None:
         return data.weights
@@ -109,7 +103,7 @@ class _Forest(MemberModel, can=("weighing",)):
         return Weighing(np.ones((n, 1)), np.zeros((n, outcome.n_outputs)), outcome.scale)
 
 
-class ForestRegressor(Regressor, _Forest):
+class ForestRegressor(Regressor, OneForest):
     """An exact random forest that takes categories and gaps; the defaults follow R's randomForest.
 
     Parameters
@@ -178,7 +172,7 @@ class ForestRegressor(Regressor, _Forest):
         self.oob_score_ = r2_score(y[known], held_out[known, 0]) if known.sum() > 1 else np.nan
 
 
-class ForestClassifier(Classifier, _Forest):
+class ForestClassifier(Classifier, OneForest):
     """The same forest for classes, cut by Gini impurity.
 
     Parameters
@@ -254,87 +248,3 @@ class ForestClassifier(Classifier, _Forest):
         self.oob_decision_function_ = held_out
         predicted = held_out[known].argmax(axis=1)
         self.oob_score_ = float(np.mean(y[known] == predicted)) if known.any() else np.nan
-
-
-class ForestSurvival(SurvivalModel, _Forest):
-    """The same forest for the time to an event, with censoring.
-
-    A leaf holds observed over expected events, so a cut's gain is close to the log-rank
-    statistic. Curves assume proportional hazards, and are calibrated out of bag.
-
-    Parameters
-    ----------
-    n_estimators : int
-        The number of trees.
-    max_features : int, float, "sqrt", "log2", "auto" or None
-        Features tried at each cut; "auto" is a third, and at most three times the square root.
-    min_events_leaf : float
-        The fewest expected events in a leaf.
-    min_samples_split, min_samples_leaf, max_depth, max_samples
-        As for `ForestRegressor`.
-    risk_quantiles, views, groups, transform, random_state, n_jobs, verbose
-        As for `AutoStackSurvival`.
-
-    Attributes
-    ----------
-    oob_prediction_ : ndarray
-        Out-of-bag log relative risks, for `oob_samples_`.
-    oob_score_ : float
-        Their concordance.
-    feature_importances_ : ndarray
-        Each feature's share of the gain of all cuts.
-    last_follow_up_ : float
-        The longest time in training.
-
-    Examples
-    --------
-    >>> import sstack_py as ss
-    >>> views, y = ss.datasets.make_survival()
-    >>> model = ss.ForestSurvival(100, random_state=0).fit(views, y)
-    >>> model.predict_survival(views, [1, 5]).shape
-    (300, 2)
-    """
-
-    # The curves are calibrated out of bag, and leaves are limited by their events.
-    bootstrap, oob_score, min_weight_fraction_leaf = True, True, 0.0
-
-    def __init__(
-        self,
-        n_estimators: int = 500,
-        *,
-        max_features: Any = "auto",
-        min_events_leaf: float = 3.0,
-        min_samples_split: int = 2,
-        min_samples_leaf: int = 1,
-        max_depth: int | None = None,
-        max_samples: float | None = None,
-        risk_quantiles: Any = None,
-        views: Views = None,
-        groups: Any = None,
-        transform: Any = None,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        verbose: bool | None = None,
-    ) -> None:
-        self._store(locals())
-
-    def _learner(self, training: Training, rows: np.ndarray) -> ForestLearner:
-        return replace(super()._learner(training, rows), min_events_leaf=self.min_events_leaf)
-
-    def _use_held_out(self, data: Labelled, held_out: Callable[[], np.ndarray]) -> None:
-        outputs, y = held_out(), data.y
-        risks, known = np.nan_to_num(outputs[:, 0]), ~np.isnan(outputs[:, 0])
-        weights = np.ones(len(y)) if data.weights is None else data.weights / data.weights.mean()
-        self.slope_, self.baseline_hazard_ = calibrated_hazard(y, risks, weights)
-        self.oob_samples_, self.oob_prediction_ = data.table.samples, self.slope_ * outputs[:, 0]
-        self._keep_held_out_risks(self.slope_ * outputs, y, data.table.samples, data.weights)
-        self.oob_score_ = float(data.outcome.score("concordance", y, risks[:, None], known * 1.0))
-
-    def _combine(
-        self, predictions: np.ndarray, available: np.ndarray, present: np.ndarray
-    ) -> np.ndarray:
-        return self.slope_ * predictions[0]
-
-    def weighing(self, table: Table) -> Weighing:
-        plain = super().weighing(table)
-        return plain._replace(weights=self.slope_ * plain.weights)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data import by_falling_count
+from ..data import Table, by_falling_count
 from ..learners import Learner, Predictor, Training
 
 
@@ -59,3 +59,18 @@ def availability(members: Sequence[Member | FittedMember], present: np.ndarray) 
     """Return (samples, members): whether the sample has the views that the member needs."""
     by_views = {views: present[:, list(views)].all(axis=1) for views in {m.views for m in members}}
     return np.column_stack([by_views[member.views] for member in members])
+
+
+def member_outputs(
+    members: Sequence[FittedMember],
+    table: Table,
+    needed: np.ndarray,
+    n_outputs: int,
+    n_jobs: int | None,
+) -> np.ndarray:
+    """Return (members, samples, outputs), with 0 where `needed`, (samples, members), is False."""
+    predictions = np.zeros((len(members), len(needed), n_outputs))
+    for outputs, member, wanted in zip(predictions, members, needed.T, strict=True):
+        if len(rows := np.flatnonzero(wanted)):
+            outputs[rows] = member.predictor.predict(table.values, rows, n_jobs)
+    return predictions

@@ -58,13 +58,6 @@ def kaplan_meier(y: np.ndarray, weights: np.ndarray | None = None) -> Steps:
     return Steps(sets.times, np.cumprod(1 - hazards, axis=-1), 1.0)
 
 
-def uncensored_share(y: np.ndarray) -> Steps:
-    """Return the chance of being followed past a time. At a tie, events come before censoring."""
-    sets, censored = RiskSets(y), 1 - y[:, 1]
-    at_risk = sets.at_risk(np.ones(len(y))) - sets.at_time(y[:, 1])
-    return Steps(sets.times, np.cumprod(1 - sets.at_time(censored) / np.maximum(at_risk, 1)), 1.0)
-
-
 def breslow_steps(
     sets: RiskSets, events: np.ndarray, risks: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
@@ -161,7 +154,8 @@ def time_grid(y: np.ndarray) -> np.ndarray:
     """
     times, counts = np.unique(y[y[:, 1] > 0, 0], return_counts=True)
     logs, last = np.log2(times[times > 0]), y[:, 0].max()
-    knots = np.logspace(np.floor(logs[0]), np.ceil(logs[-1]), _N_KNOTS, base=2) if len(logs) else []
+    logs = logs if len(logs) else np.zeros(1)
+    knots = np.logspace(np.floor(logs[0]), np.ceil(logs[-1]), _N_KNOTS, base=2)
     # A time that several events share, as with yearly visits, is nobody's own and a real step.
     return np.unique(np.minimum(np.r_[0, knots, times[counts > 1], last], last))
 

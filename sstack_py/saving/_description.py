@@ -61,7 +61,8 @@ def _estimator(model: MemberModel) -> list[str]:
     lines.append(_training_data(any(attribute in vars(model) for attribute in private)))
     if keeping := [member.name for member in model.members_ if _keeps_samples(member.predictor)]:
         lines.append(f"Member(s) {some(keeping)} hold training samples' features, to predict by.")
-    return lines + (["", model.summary()] if "summary" in model.abilities else [])
+    account = model.summary() if "summary" in model.abilities else model.outcome_statement()
+    return [*lines, "", account]
 
 
 def _keeps_samples(predictor: Any) -> bool:

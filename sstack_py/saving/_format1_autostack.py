@@ -8,23 +8,19 @@ was biased, so they get today's blend of the forests on single views.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from ..autostack import (
-    FeatureShares,
-    HeldOut,
-    RecordedBlend,
-    RecordedReach,
-    RecordedSharpness,
-    fit_blend,
-)
+from ..blending import Blend, Choices, HeldOut, cross_validate, fit_regression
 from ..data import find_patterns
-from ..learners import deal_folds, pulled_weights
-from ._autostack_kinds import AUTOSTACK_KINDS
+from ..learners import deal_folds, pulled_weights, weighted_sum
+from ..models import Regressed
+from ._autostack_kinds import AUTOSTACK_KINDS, whole_views
+from ._format1_blend import RecordedBlend, RecordedReach, RecordedSharpness
 from ._kind import Fields
 
 # These are part of format 1: a change would move what users' files predict.
@@ -116,17 +112,18 @@ class _Format1Blend:
     def of_single_views(self) -> HeldOut:
         """Return the held-out predictions, with no part for any member on several views."""
         (n, n_views), alone = self.present.shape, self.needs.sum(axis=1) == 1
+        choices = Choices.of(n_views)
         return HeldOut(
             outputs=self.filled,
+            by_choice=np.empty((0, len(choices.shown), *self.outcomes.shape)),
+            choices=choices,
             owners=np.where(alone, self.needs.argmax(axis=1), n_views),
             priors=np.ones(len(alone)),
             measured=self.present.astype(float),
-            targets=np.tile(self.outcomes, (n_views + 1, 1, 1)),
-            weights=np.ones((n_views + 1, n)),
-            sample_weights=np.ones(n),
+            targets=self.outcomes,
+            weights=np.ones(n),
             units=(np.arange(n) / self.group_size).astype(int),  # Only their number was kept.
             redundancy=1.0,
-            has_known_noise=False,
         )
 
 
@@ -141,19 +138,20 @@ def _estimator(kind: str, fields: Fields) -> Any:
         recorded = RecordedReach(fields.pop("scaled_misses_"), fields.pop("n_independent_"))
     model, held_out = AUTOSTACK_KINDS[kind].build(fields), old.of_single_views()
     n_views, folds = old.present.shape[1], deal_folds(np.zeros(len(y)), held_out.units, _N_FOLDS, 0)
-    otherwise, trials = fit_blend(held_out, np.ones(n_views), folds)
-    model.keep_trials(otherwise, trials, held_out, y)
-    model.calibrations_[-1] = recorded
+    regression = fit_regression(held_out, np.ones(n_views))
+    trials, samples = cross_validate(held_out, regression, folds), pd.RangeIndex(len(y))
+    calibration = model._calibration(trials, y)
+    if calibration.mixing is not None:  # The recorded patterns have none.
+        calibration = replace(calibration, contrasts=None)
+    model.blend_, model.feature_shares_ = Blend(regression, calibration), whole_views(model)
+    model._describe(Regressed(regression, trials, held_out), y, samples)
 
     patterns = find_patterns(old.present)[0]
     weights, intercepts, errors = map(np.array, zip(*map(old.solve, patterns), strict=True))
-    model.blend_ = RecordedBlend(patterns, weights, intercepts, errors**2, otherwise)
-    # No feature has a share, so a view that is there counts as whole.
-    model.feature_shares_ = FeatureShares(np.zeros(len(model.schema_.columns)), np.ones(n_views), 1)
-    blending = model.blend_.blending(held_out.measured)
-    slopes, offsets = recorded.line(blending.variances)
-    stack = model.from_additive(slopes[:, None] * blending.outputs(old.filled) + offsets)
-    model.keep_members(model.members_, np.array([*old.held_out, stack]), y, np.ones(len(y)))
+    model.blend_ = RecordedBlend(patterns, weights, intercepts, errors**2, model.blend_, recorded)
+    weights, offsets, _ = model.blend_.weighing(held_out.measured)
+    stack = model._from_additive(offsets + weighted_sum(old.filled, weights))
+    model._describe_members(np.array([*old.held_out, stack]), y, samples, np.ones(len(y)))
     return model
 
 

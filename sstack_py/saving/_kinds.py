@@ -13,7 +13,7 @@ from ..bootstrap import BootstrapStackRegressor, HeldOutMoments, Moments
 from ..data import Scale, Schema, Sizes, Watched
 from ..forest import Trees
 from ..learners import AsGiven, ConstantPredictor, Design, ForestPredictor, SklearnPredictor
-from ..models import FittedMember, ForestClassifier, ForestRegressor, ForestSurvival, MemberModel
+from ..models import FittedMember, ForestClassifier, ForestRegressor, MemberModel
 from ..multiview import (
     BoostedTreesPredictor,
     ElasticNetMeta,
@@ -46,12 +46,6 @@ _ESTIMATORS = {
         f"{_FOREST} min_weight_fraction_leaf bootstrap oob_score class_weight",
         "feature_importances_ oob_score_",
         training_data="oob_samples_ oob_decision_function_",
-    ),
-    "forest-survival": estimator(
-        ForestSurvival,
-        f"{_FOREST} min_events_leaf risk_quantiles",
-        "feature_importances_ oob_score_ slope_ baseline_hazard_ risk_cutoffs_",
-        training_data="oob_samples_ oob_prediction_ held_out_risks_",
     ),
     "bootstrap-stack": estimator(
         BootstrapStackRegressor,

@@ -42,10 +42,15 @@ def check_own(part: Any) -> None:
             require(fits and part.powers.dtype == np.float64, "the powers do not fit the features")
     elif isinstance(part, MemberModel) and part.__sklearn_is_fitted__():
         require(isinstance(part.schema_, Schema) and part.members_, "a model is incomplete")
-        n_outputs = part.outcome_.n_outputs
-        for member in part.members_:
-            require(isinstance(member, FittedMember), "a member is of the wrong kind")
-            _check_predictor(member.predictor, part.schema_.n_levels, n_outputs)
+        _check_members(part.members_, part.schema_, part.outcome_.n_outputs)
+        if (trend := vars(part).get("trend_")) is not None:
+            _check_members(trend.members, part.schema_, 1)
+
+
+def _check_members(members: list[Any], schema: Schema, n_outputs: int) -> None:
+    for member in members:
+        require(isinstance(member, FittedMember), "a member is of the wrong kind")
+        _check_predictor(member.predictor, schema.n_levels, n_outputs)
 
 
 def _check_predictor(predictor: Any, n_levels: np.ndarray, n_outputs: int) -> None:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..data import Table
-from ..learners import Block, RidgePredictor, Training, feature_evidence
-from ._held_out import MemberFit
+from ..learners import Predictor, RidgePredictor
+
+NOT_OFFERED = -1.0  # in place of a measured share, for a view that the data do not give at all
 
 # Shares are rounded to tenths, so that samples share their patterns.
 _STEPS = 10
@@ -26,10 +27,23 @@ class FeatureShares:
     usual: np.ndarray  # (views,) the measured share that counts as whole
     steps: int
 
+    @classmethod
+    def of(cls, table: Table, strengths: np.ndarray) -> FeatureShares:
+        """Share out each view among its features, in proportion to their `strengths`."""
+        shares = np.zeros(len(strengths))
+        for columns in table.schema.views.values():
+            shares[columns] = strengths[columns] / (strengths[columns].sum() or 1)
+        usual = [
+            np.quantile(own[has], _USUAL_QUANTILE) if has.any() else 1
+            for own, has in zip(_measured_shares(table, shares).T, table.present.T, strict=True)
+        ]
+        return cls(shares, np.maximum(usual, 1 / _STEPS), _STEPS)
+
     def measured(self, table: Table) -> np.ndarray:
-        """Return (samples, views), from 0 for an absent view to 1 for a whole one."""
+        """Return (samples, views): from 0 for an absent view to 1 for a whole, or NOT_OFFERED."""
         shares = np.minimum(_measured_shares(table, self.shares) / self.usual, 1)
-        return np.round(shares * self.steps) / self.steps
+        shares = np.round(shares * self.steps) / self.steps
+        return np.where(table.present | table.offered, shares, NOT_OFFERED)
 
 
 def _measured_shares(table: Table, shares: np.ndarray) -> np.ndarray:
@@ -41,30 +55,12 @@ def _measured_shares(table: Table, shares: np.ndarray) -> np.ndarray:
     return np.maximum(measured, 0)
 
 
-def learn_feature_shares(
-    training: Training, blocks: Mapping[int, Block], weights: np.ndarray | None
-) -> FeatureShares:
-    """A feature's share goes as the square of its χ², since the members lean on the strongest."""
-    table = training.table
-    shares = np.zeros(table.values.shape[1])
-    for block in blocks.values():
-        strengths = (1 + feature_evidence(training, block, weights)) ** 2
-        np.add.at(shares, block.scaling.design.columns, strengths / strengths.sum())
-    measured = _measured_shares(table, shares)
-    usual = [
-        np.quantile(own[has], _USUAL_QUANTILE) if has.any() else 1
-        for own, has in zip(measured.T, table.present.T, strict=True)
-    ]
-    return FeatureShares(shares, np.maximum(usual, 1 / _STEPS), _STEPS)
-
-
-def gap_noise(table: Table, view: int, fits: Sequence[MemberFit], shares: np.ndarray) -> float:
+def gap_noise(table: Table, view: int, own: Sequence[Predictor], shares: np.ndarray) -> float:
     """Return how far a view's features stray from their `shares` of its prediction.
 
     It is the summed variances of those departures, over the prediction's variance.
     """
     # A forest's contributions cost far more, so the ridge models stand for all the members.
-    own = [fit.member.predictor for fit in fits if fit.owner == view]
     if not (ridges := [predictor for predictor in own if isinstance(predictor, RidgePredictor)]):
         return 1.0
     rows = np.flatnonzero(table.present[:, view])

@@ -1,0 +1,46 @@
+"""What it says of the outcome that a view was on offer and was, or was not, measured."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import chi2
+
+from ._held_out import HeldOut
+
+# The prior is a spike at no effect and a wide slab; this p-value makes the two equally likely.
+_EVEN_ODDS = 0.01
+# Fewer samples with a view, or without it, are outliers and no pattern.
+_FEWEST_EACH_WAY = 5
+
+
+class Absence(NamedTuple):
+    """The views' presence, as centred regressors with a ridge penalty that makes them sparse."""
+
+    rates: np.ndarray  # (views,) the share of the samples that have each
+    marks: np.ndarray  # (samples, views) presence less its rate; 0 for a view that cannot tell
+    chances: np.ndarray  # (views,) the posterior probability that its absence tells
+    penalty: np.ndarray  # (views, views)
+
+    @classmethod
+    def of(cls, held_out: HeldOut) -> Absence:
+        has, shares = held_out.measured > 0, held_out.weights / held_out.weights.sum()
+        varies = np.minimum(has.sum(axis=0), (~has).sum(axis=0)) >= _FEWEST_EACH_WAY
+        marks = (has - shares @ has) * varies
+        variances = np.where(varies, shares @ marks**2, 1)
+        centred = held_out.targets - shares @ held_out.targets
+        explained = (((marks.T * shares) @ centred) ** 2).sum(axis=1) / variances
+        freedom, total = max(centred.shape[1] - 1, 1), shares @ (centred**2).sum(axis=1)
+        statistics = held_out.count() * freedom * explained / (total or 1)
+        chances = expit((statistics - chi2.isf(_EVEN_ODDS, freedom)) / 2)
+        # This shrinks a lone view's effect by its chance; one sample more keeps it solvable.
+        penalty = np.diag(variances * (1 / (chances + 1e-9) - 1 + 1 / held_out.count()))
+        return cls(shares @ has, marks, chances * varies, penalty)
+
+    def effects(self, columns: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Regress (columns, samples, outputs) on presence, each under its own `shares`."""
+        marks = self.marks - (shares @ self.marks)[:, None]
+        weighted = marks.mT * shares[:, None]
+        return np.linalg.solve(weighted @ marks + self.penalty, weighted @ columns)
