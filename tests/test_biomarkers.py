@@ -1,17 +1,22 @@
+"""What `biomarkers` claims, on studies whose truth is known."""
+
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 import sstack_py as ss
-from benchmarks.findings import NULLS, OUTCOMES, finds_nothing, outcome_of, planted_run, zeller
-from sstack_py.explanation._association import ScoreTest
+from benchmarks import markers
+from benchmarks.findings import OUTCOMES, Study, outcome_of
+from benchmarks.markers import NULLS, table_of
+from benchmarks.tasks import load
+
+matplotlib.use("Agg")
 
 
 def found(*arguments, **options):
-    return set(ss.biomarkers(*arguments, panel_size=0, **options).found["feature"])
+    return set(ss.biomarkers(*arguments, panel_size=0, fdr=0.01, **options).found["feature"])
 
 
 @pytest.fixture
@@ -24,17 +29,11 @@ def X(rng):
     return pd.DataFrame(rng.normal(size=(200, 30))).add_prefix("x").rename(index="S{}".format)
 
 
-@pytest.mark.parametrize("kind", OUTCOMES)
-@pytest.mark.parametrize("features", ["independent", "blocks of 20, r = 0.5"])
-def test_planted_features_are_found_and_their_echoes_are_not(features, kind):
-    n_found, false = np.mean([planted_run(features, kind, s, 400) for s in range(8)], axis=0)
-    assert n_found >= 4 and false <= 0.15
-
-
 @pytest.mark.parametrize("null", NULLS)
-def test_nothing_is_found_where_nothing_matters(null):
-    runs = [finds_nothing(null, kind, seed, 200) for kind in OUTCOMES for seed in range(7)]
-    assert np.mean(runs) >= 0.85
+def test_p_values_hold_in_the_tail_where_nothing_matters(null):
+    tables = [markers.null_table(null, kind, seed, 500) for kind in OUTCOMES for seed in range(4)]
+    assert (pd.concat(tables)["p_value"].dropna() < 0.002).mean() < 0.0045
+    assert sum((table["q_value"] < 0.1).any() for table in tables) <= 3
 
 
 @pytest.mark.parametrize(
@@ -44,59 +43,73 @@ def test_those_nulls_mislead_without_their_groups_or_covariates(null, ignored, r
     assert found(*NULLS[null]("numbers", rng, 200)._replace(**{ignored: None}))
 
 
-@given(st.integers(0, 2**32 - 1), st.floats(0, 0.5), st.integers(0, 3))
-def test_residuals_are_those_of_least_squares_on_the_known_samples(seed, gaps, n_covariates):
-    rng = np.random.default_rng(seed)
-    terms = np.where(rng.random((4, 30)) < gaps, np.nan, rng.normal(size=(4, 30)))
-    covariates = np.vstack([np.ones(30), rng.integers(2, size=(n_covariates, 30))])
-    responses = rng.normal(size=(2, 30))
-    residuals = ScoreTest(responses, covariates, None).residuals(terms)
-    for at, known in enumerate(~np.isnan(terms)):
-        both, design = np.vstack([terms[at], responses])[:, known].T, covariates[:, known].T
-        expected = both - design @ np.linalg.lstsq(design, both)[0]
-        own = np.vstack([residuals.terms[at], residuals.outcome[at]])
-        np.testing.assert_allclose(own[:, known].T, expected, atol=1e-4)
-        assert not own[:, ~known].any()
+def test_generated_studies_have_few_findings_in_their_view_of_noise():
+    assert np.mean([markers.generated_run(seed) for seed in range(40)]) <= 0.1
 
 
-def test_the_survival_test_agrees_with_the_log_rank_test(rng):
-    from sksurv.compare import compare_survival
-    from sksurv.util import Surv
+@pytest.mark.parametrize("name", ["franzosa_ibd metabolome", "infant_age genera, repeated"])
+def test_few_findings_are_from_a_shuffled_copy_of_a_real_table(shared, name):
+    runs = [markers.planted_run(name, kind, seed) for kind in OUTCOMES for seed in range(4)]
+    n_found, false = np.mean(runs, axis=0)
+    assert n_found > 5 and false <= 0.1
 
-    arm = np.arange(400) % 2
-    y = outcome_of(0.3 * arm, "survival", rng)
-    p_value = ss.biomarkers(arm[:, None], y, panel_size=0).table["q_alone"][0]
-    expected = compare_survival(Surv.from_dataframe("event", "time", y), arm)[1]
-    assert stats.norm.isf(p_value / 2) == pytest.approx(stats.norm.isf(expected / 2), rel=0.05)
+
+def test_known_markers_lead(shared):
+    rows = markers.known_markers()
+    assert len(rows) == 6 and rows["rank"].max() <= 2 and rows["q_value"].max() < 0.001
+    assert 3e-9 < rows["p_value"]["gdsc, nilotinib"] < 3e-8  # The exact rank test gives 9e-9.
+
+
+def test_q_is_benjamini_and_hochbergs_and_untested_features_do_not_count(X, rng):
+    result = ss.biomarkers(X.assign(flat=1.0), X["x0"] + rng.normal(size=200), panel_size=0)
+    p_values, q_values = result.table[["p_value", "q_value"]][:30].to_numpy().T
+    expected = np.minimum.accumulate((p_values * 30 / np.arange(1, 31))[::-1])[::-1]
+    np.testing.assert_allclose(q_values, expected)
+    flat = result.table.iloc[30]
+    assert (flat["feature"], flat["q_value"], flat["direction"]) == ("flat", 1, 0)
+    assert " of 30 features" in result.verdict and "1 feature(s)" in result.notes[0]
 
 
 @pytest.mark.parametrize("kind", OUTCOMES)
 def test_directions_importance_and_stability(X, kind, rng):
     y = outcome_of((2 * X["x0"] - X["x1"]).to_numpy(), kind, rng)
-    result = ss.biomarkers(X.assign(flat=1.0), y, panel_size=0, random_state=0)
-    table = result.table.set_index("feature")
-    assert table.index[:2].tolist() == ["x0", "x1"] and table["q_value"].is_monotonic_increasing
-    assert table["direction"][["x0", "x1", "flat"]].tolist() == [1, -1, 0]
+    table = table_of(Study(X, y)).set_index("feature")
+    assert table.index[:2].tolist() == ["x0", "x1"]
+    assert table["direction"][:2].tolist() == [1, -1]
     assert table["importance"]["x0"] > table["importance"]["x1"] > 0 > table["importance"].median()
     assert table["stability"]["x0"] == 1 and table["stability"].median() < 0.2
-    assert table["q_value"]["flat"] == 1 and "1 feature(s)" in result.notes[0]
 
 
-def test_an_echo_is_listed_as_such(X, rng):
-    X["copy"] = X["x0"] + rng.normal(scale=0.5, size=200)
-    result = ss.biomarkers(X, outcome_of(X["x0"].to_numpy(), "numbers", rng), panel_size=0)
-    first, second = result.strongest.head(2).itertuples()
-    assert (first.feature, second.feature, second.echoes) == ("x0", "copy", "x0")
-    assert second.q_alone < 1e-6 and second.q_value > 0.1
+def test_a_gene_and_its_echoes_are_one_cluster_and_a_shared_covariate_makes_none(X, rng):
+    age = pd.Series(rng.normal(size=200), X.index)
+    y = 1.5 * X["x0"] + X["x1"] + rng.normal(size=200)
+    echoes = pd.DataFrame(X[["x0"]].to_numpy() + rng.normal(0, 0.7, (200, 5)), X.index)
+    views = {"rna": X[:160].add(3 * age[:160], axis=0), "protein": -echoes.add_prefix("p")}
+    result = ss.biomarkers(views, y, adjust=age, fdr=0.001, panel_size=0)
+    members = result.found.groupby("cluster")["feature"].agg(set).tolist()
+    assert members == [{"x0", "p0", "p1", "p2", "p3", "p4"}, {"x1"}]
+    assert result.strongest["feature"].iloc[1] == "x1" and "in 2 cluster(s)" in result.summary()
 
 
-def test_a_level_and_a_class_are_named(X, rng):
+def test_the_best_level_and_class_are_named_and_paid_for(X, rng):
     y = rng.choice(["a", "b", "c"], 200)
-    X["site"] = np.where((y == "b") & (rng.random(200) < 0.7), "gut", rng.choice(["x", "y"], 200))
+    site = np.where((y == "b") & (rng.random(200) < 0.5), "gut", rng.choice(["x", "y", "z"], 200))
     X["x0"] -= 2 * (y == "c")
-    rows = ss.biomarkers(X, y, panel_size=0).found.set_index("feature")
-    assert rows.loc["site", ["level", "label", "direction"]].tolist() == ["gut", "b", 1]
+    rows = table_of(Study(X.assign(site=site), y)).set_index("feature")
+    named = rows.loc["site", ["level", "contrast", "label", "direction"]].tolist()
+    assert named == ["gut", "gut vs the rest", "b", 1]
     assert rows.loc["x0", ["label", "direction"]].tolist() == ["c", -1]
+    alone = table_of(Study(1.0 * (site == "gut")[:, None], y == "b"))["p_value"][0]
+    assert rows["p_value"]["site"] / alone == pytest.approx(4 * 3)
+
+
+def test_a_skewed_feature_is_ranked_and_a_skewed_outcome_keeps_its_units(X, rng):
+    y = np.exp(2 * (X["x0"] + X["x1"]) + rng.normal(size=200))
+    rows = table_of(Study(X.assign(x1=np.exp(3 * X["x1"])), y)).set_index("feature")
+    assert rows["contrast"][["x0", "x1"]].tolist() == ["per SD", "per SD of ranks"]
+    assert rows["p_value"][["x0", "x1"]].max() < 1e-15
+    slope = stats.linregress(X["x0"], y).slope
+    assert rows["effect"]["x0"] / rows["sd"]["x0"] == pytest.approx(slope, 1e-5)
 
 
 def test_covariates_by_name_view_or_value(X, rng):
@@ -116,31 +129,81 @@ def test_covariates_by_name_view_or_value(X, rng):
         found(views, y, adjust="sex")
 
 
-def test_the_panel_is_scored_where_it_was_not_chosen(rng):
-    X, y = rng.normal(size=(80, 1000)), rng.normal(size=80)
-    X[:, 0] = X[:, 0] / 2 + y / 10
-    # So lax a threshold fills the panel with noise, which predicts well where it was chosen.
-    result = ss.biomarkers(X, y, fdr=1, random_state=0)
-    chosen = X[:, result.panel["feature"].astype(int)]
-    leaky = ss.compare(chosen, y, ["AutoStack"], repeats=1, random_state=0).table
-    assert len(result.panel) == 10
-    assert leaky["value"][0] < 0.8 * y.var() < result.panel_scores["value"][0]
+def test_unnamed_covariates_from_r_stay_with_their_rows(X, rng):
+    X = X.set_axis(map(str, range(1, 201)))
+    y = (X["x0"] + X["x1"] + rng.normal(size=200)).rename("y")
+    adjust = pd.DataFrame(X[["x0"]].to_numpy())
+    adjust.attrs["first_row_number"] = 1
+    table = table_of(Study({"a": X, "b": X[["x5"]][:150] ** 2}, y, None, adjust))
+    assert table.query("q_value < 0.01")[["view", "feature"]].values.tolist() == [["a", "x1"]]
 
 
 @pytest.mark.parametrize("kind", OUTCOMES)
-def test_a_panel_adds_to_the_covariates_with_views_absent(study, kind, rng):
-    views, signal = study
-    y = pd.DataFrame(outcome_of(signal.to_numpy(), kind, rng)).set_axis(signal.index).squeeze()
-    one, two = (ss.biomarkers(views, y, adjust="rna::g1", random_state=0, n_jobs=n) for n in (1, 2))
-    pd.testing.assert_frame_equal(one.table, two.table)
-    pd.testing.assert_frame_equal(one.panel_scores, two.panel_scores)
-    metric = one.outcome.metrics[one.outcome.loss]
-    scores = one.panel_scores.set_index(["metric", "model"])["value"][metric.name]
-    assert (scores["covariates + panel"] < scores["covariates"]) == metric.lower_is_better
-    assert one.panel["feature"][0] == "g0" and "covariates + panel" in repr(one)
+def test_a_curved_covariate_makes_no_finding(X, kind, rng):
+    age = rng.uniform(-2, 2, 200)
+    X["x0"] += 2 * age**2
+    result = ss.biomarkers(X, outcome_of(age**2, kind, rng), adjust=age, fdr=0.01, panel_size=0)
+    assert result.found.empty and "a curve is adjusted for" in result.notes[0]
 
 
-def test_the_published_markers_of_colorectal_cancer_lead(shared):
-    rows = zeller()
-    assert (rows["published"][:2] == "yes").all() and (rows["direction"][:2] == 1).all()
-    assert rows["q_alone"][:2].max() < 0.01
+@pytest.mark.parametrize("kind", OUTCOMES)
+def test_by_shows_a_marker_of_one_study_and_removes_the_studies_own(kind, rng):
+    study = np.repeat(["north", "south", "west"], 200)
+    X = pd.DataFrame(rng.normal(size=(600, 3)), columns=["everywhere", "local", "batch"])
+    X["batch"] += 2 * (study == "west")
+    y = outcome_of(
+        (X["everywhere"] + 1.5 * X["local"] * (study == "north")).values + (study == "west"),
+        kind,
+        rng,
+    )
+    result = ss.biomarkers(X, y, by=study, fdr=0.01, panel_size=0)
+    assert set(result.found["feature"]) == {"everywhere", "local"} == found(X, y) - {"batch"}
+    differs = result.table.set_index("feature")["p_heterogeneity"]
+    assert differs["local"] < 1e-4 < 1e-3 < differs["batch"]
+    own = result.by_level.query("feature == 'local'").set_index("level")
+    assert own["low"]["north"] > own["high"][["south", "west"]].max()
+    north = table_of(Study(X[:200], y[:200])).set_index("feature").loc["local"]
+    assert own["p_value"]["north"] == pytest.approx(north["p_value"], rel=1e-3, abs=0)
+    assert own["n_samples"].tolist() == [200] * 3
+
+
+def test_the_test_of_levels_is_cochrans(rng):
+    x, site = rng.normal(size=(4000, 1)), np.arange(4000) % 2
+    result = ss.biomarkers(x, rng.random(4000) < 0.5 + 0.03 * x[:, 0] * site, by=site, panel_size=0)
+    logs = np.log(result.by_level[["effect", "high"]])
+    errors = (logs["high"] - logs["effect"]) / stats.norm.ppf(0.975)
+    expected = 2 * stats.norm.sf(np.ptp(logs["effect"]) / np.hypot(*errors))
+    assert result.table["p_heterogeneity"][0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("transform", ["clr", "rank", "relative"])
+@pytest.mark.parametrize("spread", [0, 0.8])
+@pytest.mark.parametrize("as_shares", [False, True])
+def test_depth_makes_no_finding_and_hides_none(transform, spread, as_shares, rng):
+    y, amounts = np.arange(200) < 100, rng.lognormal(np.linspace(3, -5, 300), 1, (200, 300))
+    amounts[y, 60] *= 5
+    depth = 3000 * np.where(y, 0.5, 1) * rng.lognormal(0, spread, 200)
+    counts = rng.multinomial(depth.astype(int), amounts / amounts.sum(axis=1, keepdims=True))
+    given = counts / counts.sum(axis=1, keepdims=True) if as_shares else counts
+    assert found(given, y, transform=transform) == {"60"}
+
+
+@pytest.mark.parametrize("transform", ["clr", "rank"])
+def test_thinning_one_class_of_a_real_table_makes_no_finding(shared, transform, rng):
+    counts = load("baxter_crc")[0]["otu"]
+    counts, y = counts.loc[:, (counts > 0).mean() >= 0.05], rng.random(291) < 0.4
+    assert found(markers.thinned(counts, y, 0.7, rng), y, transform=transform) == set()
+
+
+@pytest.mark.parametrize("kind", OUTCOMES)
+def test_the_plots_show_the_tables_own_numbers(X, kind, rng):
+    y = outcome_of(X["x0"].to_numpy(), kind, rng)
+    result = ss.biomarkers(X.assign(flat=0), y, by=np.arange(200) % 2, panel_size=0)
+    rows, forest = result.strongest, ss.plot.biomarkers(result, top=5)
+    lines = np.array(forest.collections[0].get_segments())[..., 0]
+    np.testing.assert_allclose(lines, rows[["low", "high"]][:5])
+    assert len(forest.collections) == 6 and (forest.get_xscale() == "log") == (kind != "numbers")
+    points = np.vstack([dots.get_offsets() for dots in ss.plot.volcano(result).collections])
+    assert len(points) == 30
+    np.testing.assert_allclose(points[0], [rows["effect"][0], -np.log10(rows["p_value"][0])])
+    matplotlib.pyplot.close("all")

@@ -94,7 +94,9 @@ def test_samples_covariates_and_confounders_on_request(tmp_path):
     site = pd.Series(["north", "south"] * 60, y.index)
     options = {"list_samples": True, "adjust": "age", "by": site}
     page = Page(ss.report(views, y, tmp_path / "a.html", **options, **QUICK).read_text("utf-8"))
-    assert all(text in page.text for text in ("patient-119", "adjusted for clinic::age", "south"))
+    assert all(
+        text in page.text for text in ("patient-119", "adjusted for clinic::age, by", "south")
+    )
 
 
 def test_a_cluster_writes_the_same_file(tmp_path):
@@ -131,6 +133,11 @@ def test_the_plots_show_the_results_own_numbers():
     assert bars[-1].get_x() + bars[-1].get_width() == pytest.approx(why.prediction["patient-100"])
     dots = ss.plot.explanation(why).collections[0].get_offsets()[:, 0]
     np.testing.assert_allclose(np.sort(dots), np.sort(why.features[f"{VIEW}::{FEATURE}"][:90]))
-    markers = ss.biomarkers(views, -y, panel_size=0)
-    assert ss.plot.biomarkers(markers).patches[0].get_width() == -markers.table["importance"][0]
     matplotlib.pyplot.close("all")
+
+
+def test_biomarkers_that_only_tell_the_sites_apart_are_not_headlined(tmp_path):
+    views, y = cohort("classes")
+    site = y.map({True: "north", False: "south"}).rename("site")
+    page = Page(ss.report(views, y, tmp_path / "a.html", by=site, **QUICK).read_text("utf-8"))
+    assert "0 of 0 features tested" in page.text and "adjusted for 'site'" in page.text

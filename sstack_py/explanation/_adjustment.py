@@ -1,12 +1,13 @@
-"""The covariates that a biomarker must add to, and what they leave of the outcome."""
+"""The covariates that effects are adjusted for."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from .._errors import InputError, Option, some
 from ..data import (
@@ -20,18 +21,16 @@ from ..data import (
     match_with_vectors,
     obs_columns,
     read_features,
-    unchecked,
     vector_source,
 )
-from ..learners import learn_design
-from ..outcomes import Labelled, Outcome
-from ._association import ScoreTest, normal_scores
+from ..outcomes import Labelled
+from ._likelihoods import dot, ratio
+from ._terms import normal_scores, standardised
 
-# A number's effect may bend at these quantiles: a straight line would leave the rest of a curved
-# effect to be found in any feature that follows the covariate.
-_KNOTS = (0.25, 0.5, 0.75)
 # A number with few values, such as a numbered batch, may have any effect at each.
 _MOST_STEPS = 12
+# A view bends with a covariate if a tenth of its terms do so at p < 0.01.
+_BENDING_SHARE, _BENDING_P = 0.1, 0.01
 
 
 def read_covariates(adjust: Any, X: Any, y: Any, data: Labelled) -> tuple[pd.DataFrame, np.ndarray]:
@@ -55,8 +54,9 @@ def _matched(given: Any, X: Any, y: Any, data: Labelled) -> pd.DataFrame:
     if not isinstance(given, pd.DataFrame) and np.ndim(given) < 2:
         given = vector_source(given, "adjust").frame.rename(columns={0: "covariate"})
     table, index = read_features(given, find_views=False), pd.DataFrame(given).index
-    numbered = vector_source(pd.Series(np.arange(len(index)), index), "adjust")
-    vectors = [data.outcome.source(beside(X, y, "y"), "y"), numbered]
+    numbered = pd.Series(np.arange(len(index)), index)
+    numbered.attrs = dict(getattr(given, "attrs", {}))  # They say that R counts rows from 1.
+    vectors = [data.outcome.source(beside(X, y, "y"), "y"), vector_source(numbered, "adjust")]
     samples, (*_, y_places, places) = match_with_vectors(*feature_sources(X), vectors)
     values = align(table.values, places, len(samples))[y_places[data.y_rows]]
     return decode(values, table.schema.columns, table.schema.levels)
@@ -79,70 +79,56 @@ def features_frame(table: Table, columns: np.ndarray) -> pd.DataFrame:
     return decode(table.values[:, columns], names, table.schema.levels_of(columns))
 
 
-def covariate_rows(covariates: pd.DataFrame) -> np.ndarray:
-    """Return (covariates, samples): a mark for each level, and a spline for each number."""
-    found = [np.empty((0, len(covariates)))]
-    if covariates.columns.empty:
-        return found[0]
-    with unchecked():
-        table = read_features(covariates, find_views=False)
-    table.schema.require_few_levels()
-    rows, columns = map(np.arange, table.values.shape)
-    values = learn_design(table, rows, columns, fill_gaps=False).transform(table.values, rows).T
-    for covariate in values:
-        if len(distinct := np.unique(covariate)) <= _MOST_STEPS:
-            found.append(covariate == distinct[1:, None])
-        else:
-            scores = normal_scores(covariate[None])
-            knots = np.unique(np.quantile(scores, _KNOTS))
-            found += [covariate[None], scores, np.maximum(scores - knots[:, None], 0)]
-    centred = np.vstack(found)
-    centred -= centred.mean(axis=1, keepdims=True)
-    spread = centred.std(axis=1)
-    return centred[spread > 0] / spread[spread > 0, None]
+class Covariate(NamedTuple):
+    """A covariate as rows of a design, with a column for each sample."""
+
+    name: str
+    line: np.ndarray  # the number, or a mark for each level
+    curve: np.ndarray  # what a number needs besides, if its effect is not straight
+
+    @classmethod
+    def of(cls, name: str, values: pd.Series) -> Covariate:
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            marks = _marks(values.cat.codes.to_numpy())
+            return cls(name, marks, marks[:0])
+        numbers = values.to_numpy(float)
+        line, n_distinct = standardised(numbers[None])[0], len(np.unique(numbers))
+        if n_distinct <= _MOST_STEPS:
+            return cls(name, line * (n_distinct > 1), _marks(numbers)[1:])
+        # A cubic spline of the ranks, which skew cannot upset, and the square of the number.
+        ranks = normal_scores(numbers[None])
+        spline = [ranks, ranks**2, ranks**3, np.maximum(ranks, 0) ** 3]
+        return cls(name, line, np.vstack([*spline, line**2]))
+
+    def take(self, rows: np.ndarray) -> Covariate:
+        return Covariate(self.name, self.line[:, rows], self.curve[:, rows])
 
 
-def score_test(
-    outcome: Outcome, y: np.ndarray, covariates: np.ndarray, groups: np.ndarray | None
-) -> ScoreTest:
-    """Return the test for these samples; `outcome` is from `for_scoring`."""
-    covariates = np.vstack([np.ones(len(y)), covariates])
-    return ScoreTest(RESPONSES[outcome.task].values(outcome, y, covariates), covariates, groups)
+def _marks(values: np.ndarray) -> np.ndarray:
+    return 1.0 * (values == np.unique(values)[1:, None])
 
 
-def _ranked_numbers(outcome: Any, y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-    return normal_scores(y[None])
+def design_of(n_samples: int, parts: Iterable[np.ndarray]) -> np.ndarray:
+    """Return orthogonal rows, each with a mean square of 1, that span a constant and the parts."""
+    _, sizes, basis = np.linalg.svd(np.vstack([np.ones(n_samples), *parts]), full_matrices=False)
+    return basis[sizes > 1e-6 * sizes[0]] * np.sqrt(n_samples)
 
 
-def _class_marks(outcome: Any, y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-    return outcome.targets(y).values.T[outcome.scored]
+def bend_the_terms(covariates: Sequence[Covariate], terms: np.ndarray) -> np.ndarray:
+    """Tell for each covariate whether many of these terms follow it along a curve."""
+    terms, n = standardised(terms.astype(float))[0], terms.shape[1]
+    lines = design_of(n, (one.line for one in covariates))
 
+    def left_by(design: np.ndarray) -> np.ndarray:
+        products = terms @ design.T
+        return dot(terms, terms) - dot(products, products) / n
 
-def _martingale_residuals(outcome: Any, y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-    """Return observed minus expected events, under Cox's model of the covariates."""
-    risks, ones = np.zeros((len(y), 1)), np.ones(len(y))
-    for _ in range(outcome.n_steps):
-        targets, weights = outcome.working_targets(y, risks, ones)
-        weighted = covariates * weights
-        # A unit ridge keeps the risk of a level without events finite.
-        gram = weighted @ covariates.T + np.eye(len(covariates))
-        risks = covariates.T @ np.linalg.solve(gram, weighted @ targets)
-    targets, weights = outcome.working_targets(y, risks, ones)
-    return (targets - risks).T * weights
+    def bends(curve: np.ndarray) -> bool:
+        both = design_of(n, [lines, curve])
+        if not len(lines) < len(both) < n:
+            return False
+        shares = np.clip(1 - ratio(left_by(both), left_by(lines)), 0, 1)[left_by(lines) > 1e-6]
+        p_values = special.betaincc((len(both) - len(lines)) / 2, (n - len(both)) / 2, shares)
+        return bool((p_values < _BENDING_P).sum() > _BENDING_SHARE * len(terms))
 
-
-class Responses(NamedTuple):
-    """An outcome as numbers that a feature can be correlated with."""
-
-    values: Callable[[Any, np.ndarray, np.ndarray], np.ndarray]  # gives (responses, samples)
-    rise: str  # what a larger one means
-    labels: Callable[[Any], list[Any]] = lambda outcome: [None]
-
-
-RESPONSES = {
-    "regression": Responses(_ranked_numbers, "a higher outcome"),
-    "classification": Responses(
-        _class_marks, "the class", lambda outcome: outcome.labels[outcome.scored].tolist()
-    ),
-    "survival": Responses(_martingale_residuals, "an earlier event"),
-}
+    return np.array([bends(one.curve) for one in covariates], bool)

@@ -1,181 +1,308 @@
-"""One score test for every feature and outcome: do they go together, beyond some covariates?
+"""One regression for each term: its effect beyond the covariates, and a score test of it.
 
-Feature and outcome are each reduced to their residuals from the covariates, and the score is the
-sum of their products. Arrays here have a row for each feature and a column for each sample.
+The model of the covariates alone, the null model, is fitted among the samples that have the term.
+Arrays have a row for each term and a column for each sample.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse, special, stats
+from scipy import sparse, special
 
-from ..data import Table, find_patterns
-from ..learners import learn_design
+from ._likelihoods import Fit, Likelihood, Objective, dot, fit_ridge, maximise, of_fits, ratio
+from ._saddlepoint import Resampled, normal_equivalent
 
-# Working arrays stay near 4 MB, which a processor's cache holds.
-_CELLS_PER_BATCH = 1 << 19
-# A residual with less than this share of its variance is rounding error.
-_NEGLIGIBLE = 1e-9
-# A feature that sets fewer samples apart cannot reach significance, and would only raise the bar
-# for the others.
-_FEWEST_APART = 4
-
-
-def normal_scores(values: np.ndarray) -> np.ndarray:
-    """Replace each row by the normal quantiles of its ranks, which tames skew and outliers."""
-    gaps = np.isnan(values)
-    ranks = stats.rankdata(np.where(gaps, np.inf, values), axis=1)
-    ranks[gaps] = np.nan
-    return special.ndtri(ranks / (1 + (~gaps).sum(axis=1, keepdims=True)))
+# Too weak to move an estimate. It keeps the fit finite where a covariate's level has no events,
+# or none of the samples.
+_RIDGE = 1e-6
+# A term with less information is constant, or the covariates already say all that it could.
+_LEAST_INFORMATION = 1e-3
+# Within this many standard errors, p is above 0.1 and the normal tail will do.
+_NEAR_THE_MEAN = 1.645
+# A log ratio with a larger standard error is on its way to infinity.
+_SEPARATED = 10
+# A line through the residuals' sizes can fall to 0, so it is kept above this share of their mean.
+_LEAST_SPREAD = 0.3
+_UPPER_QUANTILE = 0.975
 
 
-def batches(n_rows: int, cells_per_row: int) -> Iterator[slice]:
-    size = max(1, _CELLS_PER_BATCH // max(cells_per_row, 1))
-    return (slice(start, start + size) for start in range(0, n_rows, size))
+class Units:
+    """What is independent: the groups, or else the samples."""
+
+    def __init__(self, groups: np.ndarray | None) -> None:
+        self.groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        if self.groups is not None:
+            samples = np.arange(len(self.groups))
+            self._members = sparse.csr_array((np.ones(len(samples)), (self.groups, samples)))
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        return values if self.groups is None else (self._members @ values.T).T
+
+    def cross_products(self, values: np.ndarray) -> np.ndarray:
+        """Sum the products of each pair of samples within a group."""
+        sums = self.sums(values)
+        return dot(sums, sums) - dot(values, values)
+
+
+class Scores(NamedTuple):
+    terms: np.ndarray  # beyond the covariates; 0 in a gap
+    value: np.ndarray  # the slope of the log likelihood at no effect
+    information: np.ndarray
+    design_effect: np.ndarray  # by how much the groups raise the variance
+    is_testable: np.ndarray
+
+
+class Effects(NamedTuple):
+    estimate: np.ndarray  # a difference, or the log of a ratio
+    error: np.ndarray
+    reach: np.ndarray  # half of the 95% interval
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
-    """The features as numbers to test: one term for a number, and one for each level."""
+class NullModel(ABC):
+    """The fit of the covariates alone: one for all terms, or one for each if they have gaps."""
 
-    values: np.ndarray  # (terms, samples), NaN for gaps
-    columns: np.ndarray  # each term's column of the table, ascending
-    levels: np.ndarray  # the level that it marks, or -1
+    likelihood: Likelihood
+    covariates: np.ndarray  # (covariates, samples), with a constant among them
+    units: Units
+    known: np.ndarray
+    slopes: np.ndarray
 
     @classmethod
-    def of(cls, table: Table, columns: np.ndarray) -> Terms:
-        rows = np.arange(len(table.values))
-        design = learn_design(table, rows, columns, fill_gaps=False)
-        # Of two levels, the first says nothing that the second does not.
-        design = design.only((design.level != 0) | (table.schema.n_levels[design.columns] != 2))
-        values = np.empty((len(design.columns), len(rows)), np.float32)
-        is_testable = np.empty(len(values), bool)
-        for part in batches(len(values), len(rows)):
-            raw = design.only(np.arange(len(values))[part]).transform(table.values, rows).T
-            values[part] = scores = normal_scores(raw)
-            n_known = (~np.isnan(scores)).sum(axis=1)
-            n_at_an_end = np.maximum(
-                *(
-                    (raw == end.reduce(raw, axis=1)[:, None]).sum(axis=1)
-                    for end in (np.fmin, np.fmax)
-                )
-            )
-            is_testable[part] = n_known - n_at_an_end >= _FEWEST_APART
-        return cls(values[is_testable], design.columns[is_testable], design.level[is_testable])
+    def of(cls, likelihood: Likelihood, covariates: np.ndarray, units: Units) -> Self:
+        everyone = np.ones((1, covariates.shape[1]), bool)
+        start = np.zeros((1, len(covariates)))
+        return cls(likelihood, covariates, units, everyone, start).among(everyone)
 
-
-class Residuals(NamedTuple):
-    """Some terms and the outcome beyond the covariates; 0 where a term has a gap."""
-
-    terms: np.ndarray  # (terms, samples)
-    outcome: np.ndarray  # (terms, responses, samples), as each term has its own gaps
-    known: np.ndarray  # (terms, samples)
-    n_covariates: np.ndarray  # (terms,)
-
-    @property
-    def products(self) -> np.ndarray:
-        return self.terms[:, None] * self.outcome
-
-
-@dataclass(frozen=True, eq=False)
-class ScoreTest:
-    """The outcome's side of the test."""
-
-    responses: np.ndarray  # (responses, samples): one, or one for each of several classes
-    covariates: np.ndarray  # (covariates, samples), with a constant among them
-    groups: np.ndarray | None  # numbered from 0
-
-    def given(self, terms: np.ndarray) -> ScoreTest:
-        """Return the test of what adds to these terms. A gap in one counts as a level of it."""
-        gaps = np.isnan(terms)
-        added = [self.covariates, np.where(gaps, 0, terms), find_patterns(gaps)[0]]
-        return replace(self, covariates=np.vstack(added)) if len(terms) else self
+    def among(self, known: np.ndarray) -> Self:
+        found = fit_ridge(self.likelihood, self.covariates, known, _RIDGE, self.slopes)
+        return replace(self, known=known, slopes=found.parameters)
 
     @cached_property
-    def basis(self) -> np.ndarray:
-        """Orthonormal rows that span the covariates."""
-        _, sizes, basis = np.linalg.svd(self.covariates, full_matrices=False)
-        return basis[sizes**2 > _NEGLIGIBLE * sizes[0] ** 2]
+    def fit(self) -> Fit:
+        return self.likelihood(self.slopes @ self.covariates, self.known)
 
     @cached_property
-    def outcome_residuals(self) -> np.ndarray:
-        return self.responses - self.responses @ self.basis.T @ self.basis
+    def _inverse(self) -> np.ndarray:
+        information = self.fit.information(self.covariates)
+        return np.linalg.inv(information + _RIDGE * np.eye(len(self.covariates)))
 
     @cached_property
-    def _membership(self) -> sparse.csr_array:
-        assert self.groups is not None
-        samples = np.arange(len(self.groups))
-        return sparse.csr_array((np.ones(len(samples)), (self.groups, samples)))
+    def _rank(self) -> np.ndarray:
+        return np.rint(len(self.covariates) - _RIDGE * np.einsum("fii->f", self._inverse))
 
-    def by_unit(self, values: np.ndarray) -> np.ndarray:
-        """Sum the last axis within each group, as groups are what is independent."""
-        if self.groups is None:
-            return values
-        flat = values.reshape(-1, values.shape[-1])
-        return (self._membership @ flat.T).T.reshape(*values.shape[:-1], -1)
+    @cached_property
+    def n_samples(self) -> np.ndarray:
+        return self.known.sum(axis=1)
 
-    def residuals(self, terms: np.ndarray) -> Residuals:
-        """Regress each term, and the outcome, on the covariates among the samples that have it."""
-        known, basis = ~np.isnan(terms), self.basis
-        patterns, which = find_patterns(known)
-        grams = np.stack([(basis * pattern) @ basis.T for pattern in patterns])
-        sizes, axes = np.linalg.eigh(grams)
-        spanned = sizes > _NEGLIGIBLE
-        inverses = (axes * (spanned / np.maximum(sizes, _NEGLIGIBLE))[:, None]) @ axes.mT
+    @cached_property
+    def _n_units(self) -> np.ndarray:
+        return np.count_nonzero(self.units.sums(self.known), axis=1)
 
-        def beyond(values: np.ndarray, inverses: np.ndarray, known: np.ndarray) -> np.ndarray:
-            def times(left: np.ndarray, right: np.ndarray) -> np.ndarray:  # One call of BLAS.
-                return np.tensordot(left, right, 1)
+    @cached_property
+    def _freedom(self) -> np.ndarray:
+        """The degrees of freedom that the covariates and a term leave."""
+        return np.maximum(self._n_units - self._rank - 1, 0)
 
-            left = (values - times(times(values, basis.T) @ inverses, basis)) * known[:, None]
-            return left * (_squares(left) > _NEGLIGIBLE * _squares(values))[..., None]
+    @cached_property
+    def dispersion(self) -> np.ndarray:
+        return np.ones(len(self.known))
 
-        filled = np.where(known, terms, np.float64(0))[:, None]
-        return Residuals(
-            beyond(filled, inverses[which], known)[:, 0],
-            beyond(self.responses * patterns[:, None], inverses, patterns)[which],
-            known,
-            spanned.sum(axis=1)[which],
+    def beyond(self, values: np.ndarray) -> np.ndarray:
+        """Return the residuals from the covariates, by least squares in the model's weights."""
+        products = self.fit.weigh(values) @ self.covariates.T
+        slopes = (products[:, None] @ self._inverse)[:, 0]
+        return (values - slopes @ self.covariates) * self.known
+
+    def scores(self, terms: np.ndarray) -> Scores:
+        terms = self.beyond(terms)
+        weighed = self.fit.weigh(terms)
+        value, information = dot(terms, self.fit.residuals), dot(terms, weighed)
+        design_effect = np.ones(len(terms))
+        if self.units.groups is not None:
+            left = self.fit.residuals - ratio(value, information)[:, None] * weighed
+            design_effect = self._design_effect(terms, left)
+        is_testable = np.minimum(information, design_effect) > _LEAST_INFORMATION
+        is_testable &= (self._freedom > 0) & (self.dispersion > 0)
+        return Scores(terms, value, information, design_effect, is_testable)
+
+    def _design_effect(self, terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """Return the larger of the sandwich estimate and that for one correlation in all groups.
+
+        The first fails when a few patients carry the term, and the second when some pairs of
+        samples are more alike than others.
+        """
+        units, products = self.units, terms * residuals
+        sandwich = ratio(units.cross_products(products), dot(products, products))
+        return 1 + np.maximum(sandwich, self._exchangeable(terms, residuals))
+
+    def _exchangeable(self, terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        units = self.units
+        n_others = units.sums(self.known)[:, units.groups] - 1
+        correlation = ratio(units.cross_products(residuals), dot(residuals**2, n_others))
+        scaled = terms * np.sqrt(self.fit.variances)
+        return correlation * ratio(units.cross_products(scaled), dot(scaled, scaled))
+
+    def joint_p_value(self, terms: np.ndarray) -> float:
+        """Return the plain score test of several terms together, for a model without gaps."""
+        terms = self.beyond(terms)
+        sizes, axes = np.linalg.eigh(self.fit.information(terms)[0])
+        kept = sizes > _LEAST_INFORMATION
+        scores = (terms @ self.fit.residuals[0] @ axes)[kept]
+        statistic = ratio((scores**2 / sizes[kept]).sum(), self.dispersion[0])
+        return float(special.chdtrc(max(kept.sum(), 1), statistic))
+
+    def only(self, scores: Scores, at: np.ndarray) -> tuple[Self, Scores]:
+        """Return the model and the scores of some of the terms."""
+        own = self
+        if len(self.known) > 1:
+            own = replace(self, known=self.known[at], slopes=self.slopes[at])
+        return own, Scores(*(part[at] for part in scores))
+
+    def _inflation(self, scores: Scores) -> np.ndarray:
+        """Return by how much a score's variance exceeds the model's own."""
+        # Fitting the covariates has made the residuals smaller than the errors.
+        return scores.design_effect * self._n_units / (self._freedom + 1)
+
+    def _deviates(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scores' sizes in standard errors, and the same by their true tails."""
+        inflation = self._inflation(scores)
+        plain = np.abs(scores.value) / np.sqrt(self._variance(scores) * inflation)
+        true = plain.copy()
+        if len(far := np.flatnonzero(plain > _NEAR_THE_MEAN)):
+            model, theirs = self.only(scores, far)
+            true[far] = normal_equivalent(model._exponent(theirs), inflation[far])
+        return plain, true
+
+    def _variance(self, scores: Scores) -> np.ndarray:
+        return scores.information
+
+    def _variance_ratio(self, scores: Scores) -> np.ndarray:
+        """Return the factor for an estimate's variance, which is 1 without groups."""
+        as_samples = (self.n_samples - self._rank - 1) / self.n_samples
+        return scores.design_effect * as_samples * self._n_units / self._freedom
+
+    @abstractmethod
+    def _exponent(self, scores: Scores) -> Objective:
+        """Return t × score − K(t), for the score's cumulant generating function K."""
+
+    @abstractmethod
+    def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+        """Return two-sided p-values, and statistics that order those too small for a float."""
+
+    @abstractmethod
+    def effects(self, scores: Scores) -> Effects:
+        """Return each term's coefficient in the regression on it and the covariates."""
+
+
+class LinearModel(NullModel):
+    """For numbers. Their errors may be skewed, and may spread more at some covariates."""
+
+    @cached_property
+    def dispersion(self) -> np.ndarray:
+        variance = ratio(dot(self.fit.residuals, self.fit.residuals), self.n_samples)
+        return np.where(variance > 1e-12, variance, 0)  # The outcome was standardised.
+
+    @cached_property
+    def _spreads(self) -> np.ndarray:
+        """The usual size of a residual at each sample's covariates."""
+        sizes = np.abs(self.fit.residuals)
+        least = _LEAST_SPREAD * sizes.sum(axis=1) / self.n_samples
+        return np.maximum(sizes - self.beyond(sizes), least[:, None])
+
+    @cached_property
+    def _errors(self) -> Resampled:
+        return Resampled(self.fit.residuals / self._spreads, self.known)
+
+    def _exponent(self, scores: Scores) -> Objective:
+        unit = np.sqrt(self.dispersion)
+        return self._errors.exponent(
+            scores.terms * self._spreads / unit[:, None], scores.value / unit
         )
 
-    def z_scores(self, residuals: Residuals) -> np.ndarray:
-        """Return (2, terms, responses): each score over a safe standard error, and the usual one.
+    def _variance(self, scores: Scores) -> np.ndarray:
+        """Return the usual variance, or more if the term varies most where the outcome does."""
+        squares = self.fit.residuals**2
+        local = dot(scores.terms**2, squares - self.beyond(squares))
+        return np.maximum(scores.information * self.dispersion, local)
 
-        The usual one is too small when a rare feature meets a rare outcome, or when the spread
-        differs between samples. The sandwich estimate is too small when a rare feature misses a
-        rare outcome. Each holds where the other fails, so the larger is safe for testing. The
-        usual one is steadier, and so better for telling which of two features is the stronger.
+    def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+        inflation, freedom = self._inflation(scores), self._freedom
+        # This is the t-test, unless the residuals give the score a heavier tail than the normal.
+        squares = np.minimum(*self._deviates(scores)) ** 2
+        unexplained = np.maximum(1 - squares * inflation / self.n_samples, 1e-15)
+        t = np.sqrt(squares / unexplained * freedom / (freedom + 1))
+        return 2 * special.stdtr(freedom, -t), t
+
+    def effects(self, scores: Scores) -> Effects:
+        estimate = scores.value / scores.information
+        left = np.maximum(self.dispersion * self.n_samples - estimate * scores.value, 0)
+        variance = left / (self.n_samples - self._rank - 1) / scores.information
+        error = np.sqrt(variance * self._variance_ratio(scores))
+        return Effects(estimate, error, error * special.stdtrit(self._freedom, _UPPER_QUANTILE))
+
+
+class RatioModel(NullModel):
+    """For odds and hazards, whose likelihood gives the whole distribution of a score."""
+
+    def _exponent(self, scores: Scores) -> Objective:
+        predictor = self.slopes @ self.covariates
+
+        def objective(t: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, ...]:
+            terms = scores.terms[at]
+            fit = self.likelihood(of_fits(predictor, at) + t * terms, of_fits(self.known, at))
+            gradient, information = dot(terms, fit.residuals), dot(terms, fit.weigh(terms))
+            gain = fit.value - of_fits(self.fit.value, at)
+            return gain, gradient[:, None], information[:, None, None]
+
+        return objective
+
+    def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+        if self.units.groups is not None:
+            # A term that fits a few patients by chance would leave them seeming less alike.
+            as_null = 1 + self._exchangeable(scores.terms, self.fit.residuals)
+            scores = scores._replace(design_effect=np.maximum(scores.design_effect, as_null))
+        deviates = self._deviates(scores)[1]
+        return 2 * special.ndtr(-deviates), deviates
+
+    def effects(self, scores: Scores) -> Effects:
+        estimate, error = self._regress(scores, prior=0)
+        if len(endless := np.flatnonzero(~(error < _SEPARATED))):
+            model, theirs = self.only(scores, endless)
+            estimate[endless], error[endless] = model._regress(theirs, prior=1)
+        error *= np.sqrt(self._variance_ratio(scores))
+        freedom = np.inf if self.units.groups is None else self._freedom
+        return Effects(estimate, error, error * special.stdtrit(freedom, _UPPER_QUANTILE))
+
+    def _regress(self, scores: Scores, prior: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return each term's log ratio and its standard error, under a log-F(prior, prior) prior.
+
+        That of 1 is Greenland and Mansournia's (2015), and is much like Firth's correction.
         """
-        terms, outcome, known, n_covariates = residuals
-        scores = self.by_unit(residuals.products)
-        term_squares, outcome_squares = _squares(terms)[:, None], _squares(outcome)
-        n_known = known.sum(axis=1, keepdims=True)
-        usual = term_squares * outcome_squares / np.maximum(n_known, 1)
-        sizes = self.by_unit(known)
-        if self.groups is not None:
-            # Two samples of one group are taken to be as alike as any other such pair.
-            term_pairs = _squares(self.by_unit(terms))[:, None] - term_squares
-            outcome_pairs = _squares(self.by_unit(outcome)) - outcome_squares
-            usual += term_pairs * outcome_pairs / np.maximum(_squares(sizes)[:, None] - n_known, 1)
-        variances = np.stack([np.maximum(usual, _squares(scores)), usual])
-        n_units = (sizes > 0).sum(axis=1)
-        # Fitting the covariates has made the residuals smaller than the errors.
-        free = np.maximum(n_units - n_covariates, 0) / np.maximum(n_units, 1)
-        return scores.sum(axis=-1) * np.sqrt(ratio(free[:, None], variances))
+        covariates, width = self.covariates, len(self.covariates) + 1
 
-    def batches(self, n_terms: int) -> Iterator[slice]:
-        return batches(n_terms, max(self.responses.size, len(self.basis) ** 2))
+        def objective(parameters: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, ...]:
+            terms, slopes, own = scores.terms[at], parameters[:, :-1], parameters[:, -1]
+            predictor = slopes @ covariates + own[:, None] * terms
+            fit, share = self.likelihood(predictor, of_fits(self.known, at)), special.expit(own)
+            weighed, information = fit.weigh(terms), np.empty((len(at), width, width))
+            information[:, :-1, :-1] = fit.information(covariates) + _RIDGE * np.eye(width - 1)
+            information[:, -1, :-1] = information[:, :-1, -1] = weighed @ covariates.T
+            information[:, -1, -1] = dot(terms, weighed) + prior * share * (1 - share)
+            gradients = [
+                fit.residuals @ covariates.T - _RIDGE * slopes,
+                dot(terms, fit.residuals) + prior * (0.5 - share),
+            ]
+            penalty = _RIDGE * dot(slopes, slopes) / 2 + prior * np.logaddexp(own / 2, -own / 2)
+            return fit.value - penalty, np.column_stack(gradients), information
 
-
-def _squares(values: np.ndarray) -> np.ndarray:
-    return np.einsum("...i,...i->...", values, values)
-
-
-def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """Divide, with 0 where there is nothing to divide by."""
-    return top / np.where(bottom > 0, bottom, np.inf)
+        start = np.empty((len(scores.value), width))
+        start[:, :-1], start[:, -1] = self.slopes, np.clip(scores.value / scores.information, -1, 1)
+        found = maximise(objective, start)
+        variance = np.linalg.inv(found.information)[:, -1, -1]
+        return found.parameters[:, -1], np.sqrt(np.where(variance > 0, variance, np.inf))

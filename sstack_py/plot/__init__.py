@@ -1,9 +1,10 @@
 """Figures. Each function draws on `ax`, or on a new figure sized to fit, and returns the axes."""
 
+from ._biomarkers import biomarkers, volcano
 from ._calibration import calibration
 from ._curves import precision_recall, predicted, roc
 from ._decisions import decision_curve
-from ._findings import biomarkers, explanation, learning_curves, view_value
+from ._findings import explanation, learning_curves, view_value
 from ._matrices import confusion, mcc
 from ._parts import importance, staircase, view_choices, weights
 from ._scores import comparison, error_by_size, training_validation
@@ -29,5 +30,6 @@ __all__ = [
     "training_validation",
     "view_choices",
     "view_value",
+    "volcano",
     "weights",
 ]

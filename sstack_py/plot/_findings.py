@@ -1,4 +1,4 @@
-"""The findings of a study: biomarkers, the value of views, and explanations."""
+"""The value of views, and explanations."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._errors import InputError, Option, one_of, some, whole_number
 from ..data import SEPARATOR, as_text, text_index
-from ..explanation import Biomarkers, Explanation, ViewValue
+from ..explanation import Explanation, ViewValue
 from ._canvas import (
     BLUE,
     GREY,
@@ -29,64 +29,6 @@ if TYPE_CHECKING:
 
 # More dots than this in a row only hide each other, and slow the drawing.
 _MOST_DOTS = 500
-
-
-def biomarkers(result: Biomarkers, *, top: int = 20, ax: Axes | None = None) -> Axes:
-    """Plot the strongest features by importance and direction, with their q-values.
-
-    Parameters
-    ----------
-    result : Biomarkers
-        The result of `biomarkers`.
-    top : int
-        The most features to show.
-    ax : Axes, optional
-        Where to draw; by default on a new figure.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> import sstack_py as ss
-    >>> ax = ss.plot.biomarkers(ss.biomarkers(*ss.datasets.make_survival(), panel_size=0))
-    """
-    expect(result, Biomarkers, "the result of biomarkers")
-    rows = result.strongest.head(whole_number(top, "top"))
-    names = rows["feature"] + ["" if pd.isna(level) else f" = {level}" for level in rows["level"]]
-    if result.table["view"].nunique() > 1:
-        names += " (" + rows["view"] + ")"
-    if result.table["label"].nunique() > 1:
-        names += " in " + rows["label"].map(str)
-    is_found, is_associated = (rows[q].to_numpy() < result.fdr for q in ("q_value", "q_alone"))
-    styles: list[tuple[np.ndarray, dict[str, Any], str]] = [
-        (is_found, {"color": BLUE}, "found"),
-        (is_associated & ~is_found, {"color": "white", "edgecolor": BLUE}, "associated only"),
-        (~is_associated, {"color": "0.8"}, "could be chance"),
-    ]
-    lengths = (rows["importance"].clip(lower=0) * rows["direction"]).to_numpy()
-    with canvas(ax, 4.5, rows_height(names)) as ax:
-        entries = [
-            (ax.barh(np.flatnonzero(shown), lengths[shown], 0.7, **style), name)
-            for shown, style, name in styles
-            if shown.any()
-        ]
-        for row in np.flatnonzero(is_found):
-            # The other side of the axis is always free.
-            side = -1 if lengths[row] >= 0 else 1
-            text, anchor = f"q = {rows['q_value'].iloc[row]:.1g}", "right" if side < 0 else "left"
-            place: dict[str, Any] = {"textcoords": "offset points", "ha": anchor, "va": "center"}
-            ax.annotate(text, (0, row), (4 * side, 0), fontsize="small", **place)
-        widest = 1.05 * max(np.abs(lengths).max(), 0.01)
-        ax.set_xlim(-widest, widest)
-        ax.xaxis.set_major_formatter(lambda share, _: f"{100 * abs(share):.3g}%")
-        ax.axvline(0, color="black", linewidth=0.8)
-        name_rows(ax, names)
-        legend(ax, entries)
-        title = f"To the right, higher values go with {result.meaning}"
-        describe(ax, "variance predicted by the feature alone, out of sample", "", title)
-    return ax
 
 
 def view_value(result: ViewValue, *, ax: Axes | None = None) -> Axes:

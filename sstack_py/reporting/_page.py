@@ -13,14 +13,14 @@ import pandas as pd
 from .. import plot
 from .._extras import import_extra
 from .._version import __version__
-from ..data import SEPARATOR, Staircase
+from ..data import Staircase
 from ..evaluation import Comparison
 from ..explanation import Biomarkers, ViewValue
 from ..outcomes import Labelled, Metric, Outcome
 from ._figures import draw
 
 MODEL = "AutoStack"
-_MOST_FEATURES = 20
+_MOST_FEATURES, _MOST_FINDINGS = 20, 100
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 
 
@@ -44,6 +44,7 @@ def render(results: Results, title: str, list_samples: bool) -> str:
     outcome, value = comparison.outcome, results.view_value
     metric, stairs = outcome.metrics[outcome.loss], _staircase(data)
     scores = _score_cells(comparison.table, outcome, ["model"])
+    features = _feature_cells(markers)
     page: str = environment.from_string(template).render(
         title=title,
         results=results,
@@ -66,8 +67,8 @@ def render(results: Results, title: str, list_samples: bool) -> str:
         views=_view_cells(value, metric),
         costly=value.curves["view"].iloc[0],
         curves=draw(plot.learning_curves, value),
-        biomarkers=draw(plot.biomarkers, markers, top=_MOST_FEATURES),
-        features=_feature_cells(markers),
+        biomarkers=draw(plot.biomarkers, markers, top=_MOST_FEATURES) if len(features) else None,
+        features=features,
         panel_scores=_score_cells(markers.panel_scores, outcome, ["model"]),
         samples=_sample_cells(comparison) if list_samples else None,
         version=__version__,
@@ -131,28 +132,23 @@ def _view_cells(value: ViewValue, metric: Metric) -> pd.DataFrame:
 
 
 def _feature_cells(markers: Biomarkers) -> pd.DataFrame:
-    rows = markers.strongest.head(max(_MOST_FEATURES, len(markers.found)))
+    rows = markers.strongest.head(max(_MOST_FEATURES, min(len(markers.found), _MOST_FINDINGS)))
     has_classes = markers.table["label"].nunique() > 1
-    # A finding goes by its number, as some names are whole lineages.
-    numbers = {
-        name: f"#{number}"
-        for number, row in enumerate(markers.found.itertuples(), 1)
-        for name in (row.feature, f"{row.view}{SEPARATOR}{row.feature}")
-    }
     cells = pd.DataFrame(
         {
-            "found": f"#{number}" if number <= len(markers.found) else "",
-            "feature": row.feature + ("" if pd.isna(row.level) else f" = {row.level}"),
-            "view": row.view,
-            "direction": {1: "up", -1: "down", 0: "–"}[row.direction]
-            + (f" in {row.label}" if has_classes and row.direction else ""),
-            "importance": f"{row.importance:.1%}",
-            "stability": f"{row.stability:.0%}",
-            "q": f"{row.q_value:.2g}",
-            "q alone": f"{row.q_alone:.2g}",
-            "echoes": numbers.get(row.echoes, ""),
+            "feature": row["feature"],
+            "view": row["view"],
+            "contrast": row["contrast"] + (f", in {row['label']}" if has_classes else ""),
+            markers.effect_name: _interval(row["effect"], row["low"], row["high"], ".3g"),
+            "samples": row["n_samples"],
+            "p": f"{row['p_value']:.2g}",
+            "q": f"{row['q_value']:.2g}",
+            "cluster": "" if np.isnan(row["cluster"]) else f"{row['cluster']:.0f}",
+            "p that levels differ": (
+                _number(row["p_heterogeneity"], ".2g") if "p_heterogeneity" in row else ""
+            ),
         }
-        for number, row in enumerate(rows.itertuples(), 1)
+        for row in rows.to_dict("records")
     )
     return cells.loc[:, (cells != "").any()]
 

@@ -53,9 +53,9 @@ def report(
     groups : array-like or str, optional
         Each sample's patient, or the name of that column of `X`.
     adjust : str, list of str, Series or DataFrame, optional
-        Covariates that a biomarker must add to, as in `biomarkers`.
+        Covariates that the biomarkers are adjusted for, as in `biomarkers`.
     by : array-like or str, optional
-        A possible confounder, such as country or batch, as in `compare`.
+        A possible confounder, such as country or batch, as in `compare` and `biomarkers`.
     title : str, optional
         The page's heading.
     list_samples : bool
@@ -105,7 +105,7 @@ def report(
     reading: dict[str, Any] = {"task": task, "views": views, "transform": transform}
     common: dict[str, Any] = {"groups": groups, "pos_label": pos_label, **reading}
     common |= {"n_jobs": n_jobs, "verbose": verbose}
-    markers = biomarkers(X, y, adjust=adjust, random_state=seed, **common)
+    markers = biomarkers(X, y, adjust=adjust, by=by, random_state=seed, **common)
 
     # The folds and seeds are drawn as `compare` draws them, so one set of fits serves for both.
     data, rng = read_study(X, y, groups, **reading), generator(seed)

@@ -30,6 +30,7 @@ from ..multiview import (
 from ..outcomes import BaselineHazard, Classes, Numbers, Survival, TimeScale
 from ._autostack_kinds import AUTOSTACK_KINDS
 from ._kind import Kind, estimator
+from ._panel_kinds import PANEL_KINDS
 
 _FOREST = "n_estimators max_features min_samples_split min_samples_leaf max_depth max_samples"
 _BOOSTING = "n_estimators estimator n_trees max_features edge voting"
@@ -137,7 +138,7 @@ _WRAPPERS = {
     ),
 }
 
-KINDS = _ESTIMATORS | _PARTS | AUTOSTACK_KINDS | _WRAPPERS
+KINDS = _ESTIMATORS | _PARTS | AUTOSTACK_KINDS | PANEL_KINDS | _WRAPPERS
 KINDS |= {
     name: kind._replace(fitted=f"{kind.fitted} outcome_statement_ layers_")
     for name, kind in KINDS.items()

@@ -1,0 +1,97 @@
+"""The tables of `biomarkers`: a row for each feature, and its effect within each level."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from ._adjustment import Covariate, design_of
+from ._clusters import clusters
+from ._marker_study import MarkerStudy
+from ._terms import standardised
+
+_EFFECTS = ["effect", "low", "high"]
+BY_LEVEL = ["view", "feature", "level", *_EFFECTS, "p_value", "n_samples"]
+
+
+def q_values(p_values: pd.Series) -> np.ndarray:
+    """Return Benjamini and Hochberg's adjusted p-values."""
+    return np.atleast_1d(stats.false_discovery_control(p_values))
+
+
+def marker_table(study: MarkerStudy, tested: pd.DataFrame, fdr: float) -> pd.DataFrame:
+    """Return the scan's rows in the user's terms, and below them the features not tested."""
+    terms, at = study.scanner.terms, tested["term"].to_numpy()
+    q, labels = q_values(tested["p_value"]), [response.label for response in study.responses]
+    numbers = np.full(len(tested), np.nan)
+    numbers[q < fdr] = clusters(_beyond_covariates(study, terms.values[at[q < fdr]]))
+    columns = {
+        **_effects(study, tested),
+        "contrast": terms.contrasts[at],
+        "p_value": tested["p_value"],
+        "q_value": q,
+        "cluster": numbers,
+        **tested.filter(["p_heterogeneity"]),
+        "direction": np.sign(tested["estimate"]),
+        **tested[["importance", "stability"]],
+        "level": terms.levels[at],
+        "label": np.array(labels, object)[tested["response"]],
+        "sd": terms.spreads[at],
+    }
+    order = np.r_[tested.index, np.setdiff1d(study.columns, tested.index)].astype(int)
+    whole = feature_names(study, order).join(pd.DataFrame(columns, tested.index))
+    whole["n_samples"] = np.count_nonzero(~np.isnan(study.data.table.values), axis=0)[order]
+    whole = whole.fillna({"direction": 0, "importance": 0, "stability": 0, "q_value": 1})
+    return whole.astype({"direction": int}).reset_index(drop=True)
+
+
+def feature_names(study: MarkerStudy, columns: np.ndarray) -> pd.DataFrame:
+    schema = study.data.table.schema
+    views = np.empty(len(schema.columns), object)
+    for view, part in schema.views.items():
+        views[part] = view
+    return pd.DataFrame({"view": views[columns], "feature": schema.feature_index[columns]}, columns)
+
+
+def _effects(study: MarkerStudy, tested: pd.DataFrame) -> dict[str, pd.Series]:
+    ends = (tested["estimate"] + side * tested["reach"] for side in (0, -1, 1))
+    return dict(zip(_EFFECTS, map(study.regression.shown, ends), strict=True))
+
+
+def _beyond_covariates(study: MarkerStudy, values: np.ndarray) -> np.ndarray:
+    """Return the terms' residuals, so that following one covariate does not make a cluster."""
+    filled = standardised(values.astype(float))[0]
+    lines = (Covariate.of(*column).line for column in study.all_covariates.items())
+    design = design_of(values.shape[1], lines)
+    left = filled - filled @ design.T @ design / values.shape[1]
+    return np.where(np.isnan(values), np.nan, left)
+
+
+def within_levels(study: MarkerStudy, tested: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """Return each feature's effect within each level of `by`, and Cochran's test that they agree.
+
+    The level of a category, and the class, are those that stood out in the whole study.
+    """
+    assert study.levels is not None
+    labels, parts = study.levels.labels, []
+    for number, response in enumerate(study.responses):
+        scanner = study.scanner.of_terms(tested["term"][tested["response"] == number].to_numpy())
+        for level in labels.categories:
+            found = scanner.among(np.asarray(labels == level)).scan(study.regression, [response])
+            parts.append(found.table.assign(level=level))
+    rows = pd.concat(parts)
+    rows = rows.iloc[np.argsort(tested.index.get_indexer(rows.index), kind="stable")]
+
+    def total(values: pd.Series) -> pd.Series:
+        return values.groupby(level=0).transform("sum")
+
+    weights = np.maximum(rows["error"], 1e-12) ** -2
+    misses = rows["estimate"] - total(weights * rows["estimate"]) / total(weights)
+    # An error from few samples is itself uncertain, which its interval allows for.
+    deviates = special.ndtri(0.975) * misses / np.maximum(rows["reach"], 1e-12)
+    sums = (deviates**2).groupby(level=0).agg(["sum", "size"])
+    p_values = special.chdtrc(sums["size"] - 1.0, sums["sum"]).where(sums["size"] > 1)
+    names = feature_names(study, rows.index.to_numpy(int))
+    table = rows.assign(**_effects(study, rows), view=names["view"], feature=names["feature"])
+    return table[BY_LEVEL].reset_index(drop=True), p_values
