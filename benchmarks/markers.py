@@ -17,7 +17,7 @@ import sstack_py as ss
 from . import studies
 from .findings import OUTCOMES, Rng, Study, in_blocks, outcome_of
 from .report import run_parts
-from .tasks import load
+from .tasks import SHARED, load
 
 N_RUNS = 30
 
@@ -300,6 +300,23 @@ def known_markers() -> pd.DataFrame:
     return rows.set_index("study")[shown]
 
 
+def drug_screen(drugs: str = ".") -> pd.DataFrame:
+    """Every drug of gdsc against its mutations, given the tissue: known pairs, and their ranks."""
+
+    def read(name: str) -> pd.DataFrame:
+        return pd.read_csv(SHARED / "panels" / "gdsc" / f"{name}.csv.gz", index_col=0)
+
+    views, outcomes = {name: read(name) for name in ("mutation", "tissue")}, read("target")
+    table = table_of(Study(views, outcomes.filter(regex=drugs), None, "tissue"))
+    table["rank_for_drug"] = table.groupby("outcome").cumcount() + 1
+    is_known = table["outcome"].str.contains("(?i)PLX|dabrafenib|SB590885") & (
+        table["feature"] == "BRAF_mut"
+    )
+    is_known |= table["outcome"].str.contains("(?i)nutlin") & (table["feature"] == "TP53_mut")
+    shown = ["outcome", "feature", "rank_for_drug", "effect", "low", "high", "q_value", "n_samples"]
+    return table[is_known][shown]
+
+
 class PanelRun(NamedTuple):
     adds: bool  # what the result says
     covers: bool  # whether the gain's interval holds the gain in a new cohort
@@ -344,5 +361,5 @@ def panels(n_runs: int = 40) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    parts = (planted, nulls, coverage, generated, depth, known_markers, panels)
+    parts = (planted, nulls, coverage, generated, depth, known_markers, drug_screen, panels)
     run_parts({part.__name__.replace("_", "-"): part for part in parts}, __doc__)

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .._errors import InputError, number_within, some, whole_number
-from .._tasks import Seed, generator, one_blas_thread
+from .._tasks import Seed, generator, one_blas_thread, run_tasks
 from ..data import Views
 from ._halves import draw_halves
 from ._marker_result import Biomarkers
-from ._marker_study import read_marker_study
-from ._marker_tables import BY_LEVEL, marker_table, within_levels
+from ._marker_study import MarkerStudy, read_marker_study
+from ._marker_tables import (
+    BY_LEVEL,
+    marker_table,
+    q_values,
+    stacked,
+    strongest_first,
+    within_levels,
+)
 from ._panel import Panel, make_panel
 from ._refitting import units_of
 
@@ -44,7 +52,8 @@ def biomarkers(
     X : dict of views, list of databases, or table
         The features.
     y : array-like or DataFrame
-        Numbers, classes, or the columns `time` and `event`.
+        Numbers, classes, or the columns `time` and `event`. For a table of numeric outcomes, which
+        may have gaps, false discoveries are controlled over all pairs of an outcome and a feature.
     groups : array-like or str, optional
         Each sample's patient, or the name of that column of `X`.
     adjust : str, list of str, Series or DataFrame, optional
@@ -56,7 +65,8 @@ def biomarkers(
     fdr : float
         The share of false discoveries to allow among the features found.
     panel_size : int
-        The most features in the panel; 0 for no panel, which is quicker.
+        The most features in the panel; 0 for no panel, which is quicker. A table of outcomes has
+        none.
     task : {"regression", "classification", "survival"}, optional
         By default, what `y` holds.
     pos_label : label, optional
@@ -88,30 +98,33 @@ def biomarkers(
     rng, reading = generator(random_state), {"task": task, "views": views, "transform": transform}
     with one_blas_thread():
         study = read_marker_study(X, y, groups, adjust, by, pos_label=pos_label, **reading)
-        regression, responses = study.regression, study.responses
-        halves = draw_halves(units_of(study.data), rng)
-        tested, curved = study.scanner.scan(regression, responses, halves)
-        if tested.empty and study.all_covariates.columns.empty:
+        names = [] if study.several is None else study.several.columns.tolist()
+        studies = [study.of_outcome(name) for name in names] or [study]
+        halves, tasks = draw_halves(units_of(study.data), rng), [(one,) for one in studies]
+        shown = verbose if names else False
+        scans = list(
+            run_tasks(_scan, tasks, n_jobs, shared=(halves,), label="outcomes", verbose=shown)
+        )
+        sizes = [len(scan.tested) for scan in scans]
+        if not sum(sizes) and study.all_covariates.columns.empty:
             raise InputError(
                 "No feature can be tested: none varies enough, or there are too few independent "
                 "samples."
             )
-        by_level = pd.DataFrame(columns=BY_LEVEL)
-        if study.levels is not None and len(tested):
-            by_level, tested["p_heterogeneity"] = within_levels(study, tested)
-        table = marker_table(study, tested, fdr)
-        panel = Panel()
-        if panel_size:
-            panel = make_panel(study, tested, fdr, panel_size, rng, n_jobs, verbose)
-    notes = [*study.notes]
-    if curved := [name for name in curved if name in study.covariates]:
-        notes.append(f"A straight line did not fit {some(curved)}, so a curve is adjusted for.")
-    if n_untested := len(table) - len(tested):
-        notes.append(
-            f"{n_untested} feature(s) were not tested: they are nearly constant, or the "
-            "covariates leave nothing of them, or of the outcome."
-        )
-    label, *others = (response.label for response in responses)
+        q = q_values(np.concatenate([scan.tested["p_value"] for scan in scans]))
+        tables = [
+            marker_table(one, scan.tested.assign(q_value=own), fdr)
+            for one, scan, own in zip(
+                studies, scans, np.split(q, np.cumsum(sizes)[:-1]), strict=True
+            )
+        ]
+        table, by_level, panel = tables[0], scans[0].by_level, Panel()
+        if names:
+            table = strongest_first(stacked(names, tables))
+            by_level = stacked(names, [scan.by_level for scan in scans])
+        elif panel_size:
+            panel = make_panel(study, scans[0].tested, fdr, panel_size, rng, n_jobs, verbose)
+    regression, (label, *others) = study.regression, (one.label for one in study.responses)
     return Biomarkers(
         table=table,
         found=table[table["q_value"] < fdr],
@@ -125,6 +138,35 @@ def biomarkers(
         effect_name=regression.effect,
         meaning=regression.rise + ("" if label is None else " named" if others else f" {label!r}"),
         outcome=study.outcome,
-        statement=study.data.statement(study.outcome),
-        notes=notes,
+        statement=study.statement,
+        notes=_notes(study, scans, len(table) - sum(sizes), panel_size),
     )
+
+
+class _Scan(NamedTuple):
+    tested: pd.DataFrame
+    curved: list[str]
+    by_level: pd.DataFrame
+
+
+def _scan(halves: np.ndarray, study: MarkerStudy) -> _Scan:
+    with one_blas_thread():
+        tested, curved = study.scanner.scan(study.regression, study.responses, halves)
+        by_level = pd.DataFrame(columns=BY_LEVEL)
+        if study.levels is not None and len(tested):
+            by_level, tested["p_heterogeneity"] = within_levels(study, tested)
+    return _Scan(tested, curved, by_level)
+
+
+def _notes(study: MarkerStudy, scans: list[_Scan], n_untested: int, panel_size: int) -> list[str]:
+    notes, rows = [*study.notes], "feature(s)" if study.several is None else "pair(s)"
+    if curved := [name for name in study.covariates if any(name in s.curved for s in scans)]:
+        notes.append(f"A straight line did not fit {some(curved)}, so a curve is adjusted for.")
+    if n_untested:
+        notes.append(
+            f"{n_untested} {rows} were not tested: the feature is nearly constant, or the "
+            "covariates leave nothing of it, or of the outcome."
+        )
+    if study.several is not None and panel_size:
+        notes.append("A panel is for one outcome: to get one, give that column alone.")
+    return notes

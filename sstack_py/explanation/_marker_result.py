@@ -23,7 +23,8 @@ class Biomarkers(Summarised):
     Attributes
     ----------
     table : DataFrame
-        A row for each feature, lowest `p_value` first.
+        A row for each feature, lowest `p_value` first. For a table of outcomes it has a row for
+        each pair, and the column `outcome`.
 
         - `view`, `feature`, and the `n_samples` that have it.
         - `effect`, with its 95% interval from `low` to `high`: a difference, an odds ratio or a
@@ -103,9 +104,11 @@ class Biomarkers(Summarised):
     def verdict(self) -> str:
         """The result in a sentence."""
         n_tested, n_clusters = self.table["p_value"].count(), self.found["cluster"].nunique()
+        claim = "features tested go with the outcome"
+        if "outcome" in self.table:
+            claim = "pairs of an outcome and a feature go together"
         return (
-            f"{len(self.found)} of {n_tested} features tested go with the outcome "
-            f"at q < {self.fdr:g}"
+            f"{len(self.found)} of {n_tested} {claim} at q < {self.fdr:g}"
             + (f", in {n_clusters} cluster(s)" if n_clusters < len(self.found) else "")
             + (f", adjusted for {some(self.adjusted, 8)}." if self.adjusted else ".")
         )
@@ -117,7 +120,7 @@ class Biomarkers(Summarised):
 
     def _text(self) -> str:
         rows = self.strongest.head(_MOST_SHOWN)
-        shown = rows.loc[:, "view":"direction"].drop(columns="direction")  # type: ignore[misc]
+        shown = rows.iloc[:, : list(rows).index("direction")]
         if self.table["label"].nunique() > 1:
             shown.insert(2, "label", rows["label"])
         shown = shown.assign(n_samples=rows["n_samples"]).dropna(axis=1, how="all")

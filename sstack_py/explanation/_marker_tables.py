@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from ..outcomes import is_known
 from ._adjustment import Covariate, design_of
 from ._clusters import clusters
 from ._marker_study import MarkerStudy
@@ -15,7 +16,7 @@ _EFFECTS = ["effect", "low", "high"]
 BY_LEVEL = ["view", "feature", "level", *_EFFECTS, "p_value", "n_samples"]
 
 
-def q_values(p_values: pd.Series) -> np.ndarray:
+def q_values(p_values: np.ndarray) -> np.ndarray:
     """Return Benjamini and Hochberg's adjusted p-values."""
     return np.atleast_1d(stats.false_discovery_control(p_values))
 
@@ -23,7 +24,7 @@ def q_values(p_values: pd.Series) -> np.ndarray:
 def marker_table(study: MarkerStudy, tested: pd.DataFrame, fdr: float) -> pd.DataFrame:
     """Return the scan's rows in the user's terms, and below them the features not tested."""
     terms, at = study.scanner.terms, tested["term"].to_numpy()
-    q, labels = q_values(tested["p_value"]), [response.label for response in study.responses]
+    q, labels = tested["q_value"].to_numpy(), [response.label for response in study.responses]
     numbers = np.full(len(tested), np.nan)
     numbers[q < fdr] = clusters(_beyond_covariates(study, terms.values[at[q < fdr]]))
     columns = {
@@ -41,9 +42,23 @@ def marker_table(study: MarkerStudy, tested: pd.DataFrame, fdr: float) -> pd.Dat
     }
     order = np.r_[tested.index, np.setdiff1d(study.columns, tested.index)].astype(int)
     whole = feature_names(study, order).join(pd.DataFrame(columns, tested.index))
-    whole["n_samples"] = np.count_nonzero(~np.isnan(study.data.table.values), axis=0)[order]
+    untested = study.data.table.values[np.ix_(is_known(study.data.y), order[len(tested) :])]
+    whole["n_samples"] = np.r_[tested["n_samples"], np.count_nonzero(untested == untested, axis=0)]
     whole = whole.fillna({"direction": 0, "importance": 0, "stability": 0, "q_value": 1})
     return whole.astype({"direction": int}).reset_index(drop=True)
+
+
+def stacked(outcomes: list[str], tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Return the tables of several outcomes as one, with the outcome in the first column."""
+    whole = pd.concat(tables, keys=outcomes, names=["outcome"])
+    return whole.reset_index(level=0).reset_index(drop=True)
+
+
+def strongest_first(table: pd.DataFrame) -> pd.DataFrame:
+    """Sort several outcomes' features together, and number their clusters in that order."""
+    table = table.sort_values("p_value", kind="stable", ignore_index=True)
+    numbers = table.groupby(["outcome", "cluster"], sort=False).ngroup()
+    return table.assign(cluster=numbers.astype(float) + 1)
 
 
 def feature_names(study: MarkerStudy, columns: np.ndarray) -> pd.DataFrame:

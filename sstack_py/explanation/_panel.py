@@ -106,7 +106,7 @@ def make_panel(
 
 
 def _found(tested: pd.DataFrame, fdr: float) -> np.ndarray:
-    return tested.index.to_numpy(int)[q_values(tested["p_value"]) < fdr]
+    return tested.index.to_numpy(int)[q_values(tested["p_value"].to_numpy()) < fdr]
 
 
 def _fit_fold(study: MarkerStudy, fdr: float, size: int, split: Split) -> _Path:

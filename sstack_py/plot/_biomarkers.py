@@ -55,7 +55,12 @@ def biomarkers(result: Biomarkers, *, top: int = 20, ax: Axes | None = None) -> 
     """
     rows = _tested(result).head(whole_number(top, "top")).reset_index(drop=True)
     names = _names(result, rows) + (", " + rows["contrast"]).replace(", per SD", "")
-    levels = rows[["view", "feature"]].reset_index().merge(result.by_level).groupby("level")
+    levels = (
+        rows.filter(["outcome", "view", "feature"])
+        .reset_index()
+        .merge(result.by_level)
+        .groupby("level")
+    )
     with canvas(ax, 4, rows_height(names, 0.24 + 0.07 * min(len(levels), 6))) as ax:
         is_found, heights = rows["q_value"] < result.fdr, rows.index - 0.3 * bool(len(levels))
         colours = np.where(is_found, "black" if len(levels) else BLUE, GREY).tolist()
@@ -166,7 +171,7 @@ def _names(result: Biomarkers, rows: pd.DataFrame) -> pd.Series:
         names += " (" + rows["view"].astype(str) + ")"
     if result.table["label"].nunique() > 1:
         names += " in " + rows["label"].map(str).astype(str)
-    return names
+    return names + " for " + rows["outcome"].astype(str) if "outcome" in rows else names
 
 
 def _effect_axis(ax: Axes, result: Biomarkers) -> None:
