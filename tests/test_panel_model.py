@@ -11,6 +11,7 @@ import sstack_py as ss
 from benchmarks.findings import OUTCOMES, outcome_of
 from benchmarks.markers import panel_run
 from sstack_py.explanation._likelihoods import Multinomial, fit_ridge
+from sstack_py.saving import describe
 
 KINDS = (*OUTCOMES, "three classes")
 
@@ -115,6 +116,7 @@ def test_it_is_saved_and_needs_only_its_features(fitted, tmp_path):
     for X in (views, few, ss.join_views(views)):
         np.testing.assert_array_equal(predictions(loaded, X), expected)
     assert loaded.summary() == model.summary() and "sample_hashes_" not in vars(loaded)
+    assert "ridge" in describe(tmp_path / "panel.sstack")
     with pytest.raises(ss.InputError, match="lacks 1 feature"):
         loaded.predict(few | {"clinic": views["clinic"].drop(columns="age")})
     if "risk_cutoffs_" in vars(model):
@@ -142,7 +144,7 @@ def test_the_panel_is_scored_where_it_was_not_chosen():
     assert result.panel_scores["value"][0] > 0.97 * y.var() and len(result.panel)
     assert "adds nothing" in result.panel_verdict and "adds nothing" in result.panel_model.summary()
     with pytest.raises(ss.InputError, match="made by biomarkers"):
-        result.panel_model.fit(X, y)
+        ss.compare(X, y, [result.panel_model])
 
 
 def test_without_findings_the_model_is_the_covariates_or_none():
@@ -155,6 +157,12 @@ def test_without_findings_the_model_is_the_covariates_or_none():
 
 def test_a_panel_of_noise_is_seldom_said_to_add():
     assert sum(panel_run(kind, 0, seed).adds for kind in OUTCOMES for seed in range(4)) <= 1
+
+
+def test_folds_in_which_nothing_can_be_tested_have_no_panel():
+    views, y = cohort("classes")
+    result = ss.biomarkers(views["rna"], y, np.arange(240) % 3, fdr=1, random_state=0)
+    assert len(result.panel) and "adds nothing" in result.panel_verdict
 
 
 def test_threads_change_nothing():

@@ -58,7 +58,9 @@ class _Path(NamedTuple):
     held_out: np.ndarray  # the log likelihood that the other samples add
 
     def model(self, place: int) -> PanelModel:
-        model = PANEL_MODELS[self.data.outcome.task]()
+        model = PANEL_MODELS[self.data.outcome.task](
+            transform=self.data.table.schema.transforms or None
+        )
         model._finish(take(self.data, self.rows), self.formulas[place])
         return model
 

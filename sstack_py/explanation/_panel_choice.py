@@ -84,7 +84,8 @@ def panel_data(study: MarkerStudy, panel: np.ndarray) -> tuple[Labelled, np.ndar
     ):
         if frame.shape[1]:
             values, own = _with_view(values, own, view, frame, schema)
-    present = np.column_stack([~np.isnan(values[:, at]).all(axis=1) for at in own.views.values()])
+    marks = [~np.isnan(values[:, at]).all(axis=1) for at in own.views.values()]
+    present = np.array(marks, bool).reshape(-1, len(values)).T
     data = replace(study.data, table=Table(values, present, table.samples, own))
     covariates = np.r_[np.searchsorted(kept, study.adjusted), len(kept) : values.shape[1]]
     return replace(data, outcome=study.outcome), covariates, np.searchsorted(kept, panel)

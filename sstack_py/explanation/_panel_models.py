@@ -11,7 +11,8 @@ import pandas as pd
 from scipy import special
 
 from .._errors import InputError, Option
-from ..data import Table, as_text, feature_sources
+from .._tasks import Seed
+from ..data import Table, Views, as_text, feature_sources
 from ..models import (
     Classifier,
     FittedMember,
@@ -36,8 +37,17 @@ class PanelModel(MemberModel, can=("summary", "formula")):
     study_views_: list[str]  # those that it was chosen from, which new samples may bring along
     verdict_: str
 
-    def __init__(self) -> None:
-        self.views = self.groups = self.n_jobs = None
+    def __init__(
+        self,
+        *,
+        views: Views = None,
+        groups: Any = None,
+        transform: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: bool | None = None,
+    ) -> None:
+        self._store(locals())
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Refuse: refitted on samples that chose its features, it would look better than it is."""
@@ -240,10 +250,22 @@ class PanelClassifier(Classifier, PanelModel, WithRiskGroups):
     def _combine(
         self, predictions: np.ndarray, available: np.ndarray, measured: np.ndarray
     ) -> np.ndarray:
-        scores = predictions[0]
-        if scores.shape[1] == 2:
-            scores = scores * (np.arange(2) == self.outcome_.positive)
-        return special.softmax(scores, axis=1)
+        return special.softmax(predictions[0], axis=1)
+
+    def _finish(self, data: Labelled, formula: Formula) -> None:
+        outcome: Any = data.outcome
+        if outcome.n_outputs == 2:  # The other class has a score of 0.
+            own = np.arange(2) == outcome.positive
+            formula = replace(
+                formula, slopes=formula.slopes * own, intercepts=formula.intercepts * own
+            )
+        super()._finish(data, formula)
+
+    @property
+    def _formula(self) -> Formula:
+        formula = super()._formula
+        own = self.outcome_.scored if len(self.classes_) == 2 else slice(None)
+        return replace(formula, slopes=formula.slopes[:, own], intercepts=formula.intercepts[own])
 
     def _weight_names(self) -> list[str]:
         labels = self.classes_.tolist()

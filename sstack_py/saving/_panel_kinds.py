@@ -7,8 +7,7 @@ from ._kind import Kind, estimator
 
 
 def _panel(made_by: type, fitted: str = "", training_data: str = "") -> Kind:
-    kind = estimator(made_by, "", f"study_views_ verdict_ {fitted}", training_data)
-    return kind._replace(arguments="")  # `biomarkers` makes it, so it has no settings.
+    return estimator(made_by, "", f"study_views_ verdict_ {fitted}", training_data)
 
 
 PANEL_KINDS = {
