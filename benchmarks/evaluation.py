@@ -1,7 +1,4 @@
-"""The level of `compare`'s tests and intervals, and its speed: `python -m benchmarks.evaluation`.
-
-For the speed, `SSTACK_BEFORE` names a checkout of release 0.1.0.
-"""
+"""The level of `compare`'s tests and intervals: `python -m benchmarks.evaluation`."""
 
 from __future__ import annotations
 

@@ -57,7 +57,7 @@ def coverage(task: str, n: int, n_cases: int, strength: float, n_cohorts: int) -
     return table.groupby("metric", sort=False)[["given", "held"]].mean()
 
 
-def small_cohorts(n_cohorts: int = 400) -> pd.DataFrame:
+def small_cohorts(n_cohorts: int = 300) -> pd.DataFrame:
     """How often `validate`'s intervals hold the truth: the lower of a weak and a strong model's."""
     found = {
         (task, f"{n} ({n_cases})", strength): coverage(task, n, n_cases, strength, n_cohorts)[

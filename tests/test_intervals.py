@@ -116,4 +116,4 @@ def test_calibration_bars_are_wilsons():
 def test_the_number_of_batches_does_not_grow_with_the_cohort():
     """Each batch sorts all samples, so more batches for more samples would be quadratic."""
     rng = np.random.default_rng(0)
-    assert len({sum(1 for _ in _resamples(np.arange(n), rng)) for n in (25_000, 50_000)}) == 1
+    assert len({sum(1 for _ in _resamples(np.arange(n), 100, rng)) for n in (25_000, 50_000)}) == 1

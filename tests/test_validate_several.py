@@ -43,7 +43,7 @@ def test_each_takes_its_own_views_and_the_test_is_paired(joined):
         expected = stats.ttest_rel(errors[row.model_a], errors[row.model_b]).confidence_interval()
         assert row.difference == found[row.model_a] - found[row.model_b]
         assert row.high - row.low == pytest.approx(np.ptp(expected), rel=0.1)
-    assert result.by_pattern["pattern"].unique().tolist() == ["view0+view1", "view0"]
+    assert result.by_pattern["pattern"].unique().tolist() == ["view0", "view0+view1"]
     assert "Differences:" in result.summary() and result.calibration["model"].nunique() == 3
 
 

@@ -9,7 +9,7 @@ from ._folds import Fold, Predictions, Split, make_splits
 from ._gain import gain_over, presence_marks
 from ._levels import Levels, read_levels
 from ._results import Comparison, Predicted, Validation, of_model
-from ._risk_groups import RiskGroups, risk_groups
+from ._risk_groups import RiskGroups
 from ._rivals import RIVALS, fit_rival
 from ._scores import Scorer
 from ._significance import TESTS, Difference, corrected_test
@@ -53,7 +53,6 @@ __all__ = [
     "presence_notes",
     "read_levels",
     "read_study",
-    "risk_groups",
     "scoring_outcome",
     "unwrap",
     "validate",

@@ -119,7 +119,7 @@ def _f1(found: Estimate) -> tuple[float, float]:
 
 def _mcc(found: Estimate) -> tuple[float, float]:
     halved = found._replace(value=(found.value + 1) / 2, error=found.error / 2)
-    low, high = _share(halved, of_mean(found.counts.strata), wilson)
+    low, high = _share(halved, of_mean(found.counts.strata))
     return 2 * low - 1, 2 * high - 1
 
 

@@ -175,7 +175,8 @@ class Validation(Predicted, Summarised):
         model, of, predicted, observed, low, high, n_samples: a row for each band of predictions.
     shifts : DataFrame
         view, n_shifted, n_features, ratio: the views that have moved from training, how many of the
-        features that were compared have moved, and the samples' typical peak over training's.
+        features that were compared have moved, and the size of the values (root mean square) over
+        training's.
     predictions : DataFrame
         model, sample, group (if any), observed (or time and event), predicted, and `proba_<class>`
         or `survival_<time>`; for survival also the model's risk_group.

@@ -17,7 +17,7 @@ from ._kinds import KINDS
 
 # With the fewest, a standard error carries about 4% of chance. Small cohorts, whose resampled
 # scores have long tails, need more and can afford them.
-_FEWEST_RESAMPLES, _MOST_RESAMPLES, _CELLS_RESAMPLED = 400, 4000, 1 << 17
+_FEWEST_RESAMPLES, _MOST_RESAMPLES, _CELLS_RESAMPLED = 400, 2000, 1 << 19
 # Each batch sorts the samples anew, so batches must not shrink as the cohort grows.
 _CELLS_PER_BATCH, _SMALLEST_BATCH = 1 << 19, 25
 # Fewer groups say too little of the spread, so the samples within each are weighed too.
@@ -141,8 +141,9 @@ class Scorer:
     def resampled(self, rng: np.random.Generator) -> dict[tuple[str, str], np.ndarray]:
         """Return each model's and metric's scores in the same resamples."""
         keys = [(model, metric) for model in self.models for metric in self.outcome.metrics]
-        batches = []
-        for drawn in _resamples(self._groups, rng):
+        n_rows, batches = sum(len(one.rows) for one in next(iter(self.models.values()))), []
+        total = int(np.clip(_CELLS_RESAMPLED // n_rows, _FEWEST_RESAMPLES, _MOST_RESAMPLES))
+        for drawn in _resamples(self._groups, total, rng):
             weights = np.zeros((len(drawn), len(self.y)))
             weights[:, self.tested] = drawn
             batches.append([self.score(*key, weights) for key in keys])
@@ -224,13 +225,12 @@ class Scorer:
         return np.where(np.isfinite(scores), scores, np.nan)
 
 
-def _resamples(groups: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+def _resamples(groups: np.ndarray, total: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Yield batches of (resamples, samples): the weights of Rubin's Bayesian bootstrap.
 
     None is 0, so no resample loses its few cases or its longest follow-up.
     """
     n_groups, size = groups.max() + 1, max(_SMALLEST_BATCH, _CELLS_PER_BATCH // len(groups))
-    total = int(np.clip(_CELLS_RESAMPLED // len(groups), _FEWEST_RESAMPLES, _MOST_RESAMPLES))
     for start in range(0, total, size):
         n_resamples = min(size, total - start)
         weights = rng.standard_exponential((n_resamples, n_groups))[:, groups]
