@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from copy import deepcopy
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from .studies import Study
 
 _HORIZON, _N_FOR_TRUTH = 2.0, 200_000
 USELESS_VIEWS = ("noise", "noisy copy")
+_ABSENCES = ("none", "tied to the outcome")
 
 
 def cohort(task: str, n: int, n_cases: int, strength: float, rng: Any) -> tuple[Any, Any, Outcome]:
@@ -105,24 +105,24 @@ def verdicts(views: dict[str, Any], y: Any, groups: Any, seed: int) -> dict[str,
     return {"compare": gain["low"].item() > 0, "view_value": value["low"][extra] > 0}
 
 
-def false_gains(seeds: Iterable[int] = range(100)) -> pd.DataFrame:
-    """The share of studies in which a useless view is said to add."""
+def false_gains(n_studies: int = 100) -> pd.DataFrame:
+    """In how many studies a useless view is said to add."""
+    designs = cycle(product(USELESS_VIEWS, _ABSENCES))
     rows = [
-        {"view": kind, "absence": absence}
+        {"view": kind, "absence": absence, "studies": 1}
         | verdicts(*with_useless_view(seed, kind, absence=absence), seed)
-        for kind, absence, seed in product(USELESS_VIEWS, ("none", "tied to the outcome"), seeds)
+        for seed, (kind, absence) in zip(range(n_studies), designs, strict=False)
     ]
-    return pd.DataFrame(rows).groupby(["view", "absence"], sort=False).mean().reset_index()
+    return pd.DataFrame(rows).groupby(["view", "absence"], sort=False).sum().reset_index()
 
 
-def true_gains(seeds: Iterable[int] = range(50)) -> pd.DataFrame:
-    """The same for a view that has half of the signal or more, in studies of 300."""
-    rows = []
-    for absence, seed in product(("none", "tied to the outcome"), seeds):
-        fixed = {"signal": "added", "n_samples": 300, "n_views": 2, "repeated": False}
+def true_gains(n_studies: int = 20) -> pd.DataFrame:
+    """The same for a view that has half of the signal, in studies of 300."""
+    rows, fixed = [], {"signal": "added", "n_samples": 300, "n_views": 2, "repeated": False}
+    for seed, absence in zip(range(n_studies), cycle(_ABSENCES)):
         study = Study.random(seed, absence=absence, **fixed).training()
-        rows.append({"absence": absence} | verdicts(study.views, study.y, None, seed))
-    return pd.DataFrame(rows).groupby("absence", sort=False).mean().reset_index()
+        rows.append({"absence": absence, "studies": 1} | verdicts(study.views, study.y, None, seed))
+    return pd.DataFrame(rows).groupby("absence", sort=False).sum().reset_index()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from ._calibration import binned_calibration, calibration_table
 from ._compare import compare, presence_notes, read_study, scoring_outcome
 from ._decisions import TREAT_ALL, TREAT_NONE, events_by_model, net_benefit_table
-from ._entrants import MODEL_NAMES
+from ._entrants import MODEL_NAMES, model_named
 from ._estimators import fit_autostack, fit_estimator
 from ._folds import Fold, Predictions, Split, make_splits
 from ._gain import gain_over, presence_marks
@@ -46,6 +46,7 @@ __all__ = [
     "fit_rival",
     "gain_over",
     "make_splits",
+    "model_named",
     "net_benefit_table",
     "of_model",
     "predict_cohort",

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -46,6 +47,17 @@ def named_models(models: Any) -> dict[str, Any]:
     return named
 
 
+def model_named(given: Any, names: Iterable[str], views: Collection[str] = ()) -> str | None:
+    """Return the one of `names` that is meant, whatever its case and punctuation.
+
+    So "knn-forest", which a shell takes without quotes, is "knn + forest". A view keeps its name.
+    """
+    if not isinstance(given, str) or (given in views and given not in names):
+        return None
+    by_letters = {re.sub(r"\W", "", name).casefold(): name for name in names}
+    return (by_letters | {"auto": "AutoStack"}).get(re.sub(r"\W", "", given).casefold())
+
+
 def is_estimator(model: Any) -> bool:
     return hasattr(model, "__sklearn_tags__") and not isinstance(model, type)
 
@@ -73,8 +85,8 @@ def enter(
     for name, model in (named or dict(zip(defaults, defaults, strict=True))).items():
         if is_estimator(model):
             entrants[name] = _estimator(model, schema, transform)
-        elif model in known:
-            entrants |= _built_in(name, model, schema, required=bool(named))
+        elif own := model_named(model, known, schema.views):
+            entrants |= _built_in(name, own, schema, required=bool(named))
         elif views := _views_named(model, schema):
             entrants[name] = _named_learner("AutoStack", views)
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class AtHorizon(Survival):
     horizon: float = np.nan
     usual_times: np.ndarray = field(default_factory=lambda: np.empty(0))
 
-    metrics = {
+    metrics: ClassVar = {
         name: metric._replace(printed=name not in ("uno_c", "integrated_brier"))
         for name, metric in (SURVIVAL_METRICS | HORIZON_METRICS).items()
     }
