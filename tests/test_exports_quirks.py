@@ -39,6 +39,10 @@ def test_unassigned_reads_are_no_genes(read, summary, samples):
     assert table.attrs["set_aside"] == (summary,)
 
 
+def test_spaces_in_a_header_do_not_hide_its_format(read):
+    assert read(" Hugo_Symbol | S1 | S2 \nTP53|1|2\n").to_dict() == {"TP53": {"S1": 1, "S2": 2}}
+
+
 def test_fragpipe(read):
     header = "Protein Group|SubGroup|Protein|Protein ID|S1 Razor Intensity|S2 Razor Intensity"
     table = read(f"{header}\n7|a|PA|Q1|1|2\n8|a|PB|Q2|3|4\n")

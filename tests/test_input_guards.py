@@ -1,6 +1,7 @@
 """Each guard against the kind of mistake it is for, and against honest data that resemble it."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -299,3 +300,14 @@ def test_skewed_outcomes_are_no_codes(n):
         ):
             with warnings.catch_warnings(action="error"):
                 assert len(Numbers.values(Numbers.source(y, "y"))) == n
+
+
+def test_a_scale_of_format_2_still_refuses_another_unit():
+    X = noise(np.random.default_rng(0), width=20) + 9
+    model = ss.ForestRegressor(2).fit({"genes": X}, X["x0"] + X["x1"])
+    old = replace(model.schema_.scales["genes"], spread=None, watched=None)
+    scales = {"genes": replace(old, peaks=np.array([10.0, 11, 12]))}
+    model.schema_ = replace(model.schema_, scales=scales)
+    assert len(model.predict({"genes": X * 2})) == 400
+    with pytest.raises(ss.InputError, match="another scale"):
+        model.predict({"genes": 2**X})

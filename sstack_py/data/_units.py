@@ -234,7 +234,7 @@ def _refuse_other_units(table: Table, view: str, watched: Watched, cells: np.nda
         found = f"{_both_ranges(table, watched, at, cells[:, at])}, typically {_times(factors[at])}"
         others = [table.schema.features[one] for one in watched.columns[is_wrong]]
         others.remove(table.schema.features[watched.columns[at]])
-        _refuse_view(table, view, f"{found}; {some(others)} moved too" if others else found)
+        _refuse(view, f"{found}; {some(others)} moved too" if others else found)
 
 
 def _warn_of_lone_values(table: Table, view: str, watched: Watched, cells: np.ndarray) -> None:
@@ -302,11 +302,13 @@ def _refuse_view(table: Table, view: str, found: str) -> NoReturn:
         " takes counts, percentages and proportions alike. ",
     )
     has_unit = table.schema.transforms.get(view) in (None, "log")
+    _refuse(view, found, *(relative if has_unit else ()))
+
+
+def _refuse(view: str, found: str, *advice: Part) -> NoReturn:
     raise InputError(
         f"View {view!r} is on another scale than in training: {found}. Give it in the unit of "
         "training, and as logs or z-scores only if that was. ",
-        *(relative if has_unit else ()),
-        "If the values are right as they are, ",
-        UNCHECKED,
-        ".",
+        *advice,
+        *("If the values are right as they are, ", UNCHECKED, "."),
     )

@@ -197,7 +197,7 @@ def _lines_without_data(text: Text, heading: Heading, width: int) -> Sequence[in
     for row in text.rows(heading.last_line, strict=True):
         if _is_note(row, heading):
             lines += row.lines
-        elif row.used > width or (len(row.cells) < width and not heading.trims_rows):
+        elif row.used > width or len(row.cells) < (2 if heading.trims_rows else width):
             raise InputError(
                 f"Line {row.lines[0]} of {text.where} has {len(row.cells)} field(s) where the "
                 f"header, on line {heading.header.lines[0]}, has {width}: "

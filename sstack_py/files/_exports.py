@@ -63,7 +63,7 @@ class Export:
             measures=[
                 measure
                 for measure in self.measures
-                if any(re.search(measure, name) for name in header.cells)
+                if any(re.search(measure, name.strip()) for name in header.cells)
             ],
         )
         return Heading(header, layout, notes=self.notes, trims_rows=self.trims_rows)
@@ -274,7 +274,6 @@ EXPORTS = (
         header=r".*\n#q2:(types|missing)\t",
         samples_in="rows",
         notes="#q2:.*",
-        trims_rows=True,
         details=_qiime_directives,
     ),
     Export(
@@ -298,7 +297,9 @@ EXPORTS = (
 
 def announced_heading(text: Text, opening: Sequence[Row]) -> Heading | None:
     """Return the heading of a table whose opening rows show its format."""
-    lines = ("\t".join(row.cells[:_CELLS_SEARCHED]).replace("\n", " ") for row in opening)
+    lines = (
+        "\t".join(map(str.strip, row.cells[:_CELLS_SEARCHED])).replace("\n", " ") for row in opening
+    )
     searched = "\n".join(lines)
     for export in EXPORTS:
         pattern = f"^{export.above}(?P<header>{export.header})"

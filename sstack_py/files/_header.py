@@ -91,7 +91,8 @@ def is_units_row(header: Row, body: Sequence[Row], stated: bool | None, where: s
             Option("units_row", True),
             ", or to keep it ",
             Option("units_row", False),
-            ".",
+            ". If it has the classes of samples that are columns, name it 'Label' and the header's "
+            "first cell 'Sample'.",
         )
     return False
 

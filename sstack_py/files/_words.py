@@ -34,7 +34,7 @@ def settle_words(view: pd.DataFrame, where: str, options: Options) -> pd.DataFra
 
 def holds_dates(column: pd.Series) -> bool:
     words = distinct_text(column)
-    return bool(words) and all(_DATE.fullmatch(word.strip()) for word in words)
+    return 2 * sum(bool(_DATE.fullmatch(word.strip())) for word in words) > len(words)
 
 
 def _typed(values: pd.Series, place: str, options: Options) -> pd.Series:
