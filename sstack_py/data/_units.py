@@ -42,6 +42,8 @@ _WIDEST_PANEL = 32
 # values vary widely a factor must also exceed some standard deviations of their logs, up to 4.
 _LEAST_FOR_A_VIEW, _LEAST_FOR_A_FEATURE, _ALWAYS_ENOUGH, _LEAST_IF_CENTRED = np.log([1.3, 2, 4, 5])
 _DEVIATIONS_FOR_A_VIEW, _DEVIATIONS_FOR_A_FEATURE = 2, 3
+# Amounts may differ severalfold with the depth of a run.
+_LEAST_FOR_AMOUNTS = np.log(3)
 # The samples at one end of training's, down to a tenth of them, are still an honest cohort.
 _SMALLEST_SUBGROUP, _CHANCE = 0.1, 1e-3
 # A marker may fall to nearly nothing in a handful of treated patients.
@@ -98,9 +100,10 @@ def _check_spread(table: Table, view: str, cells: np.ndarray) -> None:
         logs, sizes = _peaks_of_format_2(cells, scale.peaks, scale.n_samples)
     else:
         return
-    # Amounts may differ severalfold with the depth of a run.
     is_signed, varies = bool(scale.mean.min() < 0), _varies_widely(scale)
-    least = _ALWAYS_ENOUGH if (varies and not is_signed) or _are_whole(cells) else _LEAST_FOR_A_VIEW
+    least = (
+        _LEAST_FOR_AMOUNTS if (varies and not is_signed) or _are_whole(cells) else _LEAST_FOR_A_VIEW
+    )
     outside = np.fmax(np.fmin.reduce(logs) - sizes.high, sizes.low - np.fmax.reduce(logs))
     is_far = outside[0] > _DEVIATIONS_IF_FEW * max(sizes.sd[0], least / 3)
     if (logs == logs).sum() >= _FEWEST_SAMPLES:
@@ -148,10 +151,15 @@ def _peaks_of_format_2(cells: np.ndarray, peaks: np.ndarray, n: int) -> tuple[np
 
 def _check_origin(table: Table, view: str, cells: np.ndarray) -> None:
     scale = table.schema.scales[view]
-    if _changed_sign(cells, scale):
+    if not scale.negative_share and (cells < 0).any():
+        # Rare features, which have no summary, hold most of the negative logs.
+        every = cells_of(table, view, table.schema.numeric_columns(view), _ROWS_FOR_A_VIEW)
+    else:
+        every = cells
+    if _changed_sign(every, scale):
         then = "often" if scale.negative_share else "never"
         usual = f"with means of {_span(scale.mean)}"
-        found = f"its features were {then} negative, {usual}, and are {_span(cells)} here"
+        found = f"its features were {then} negative, {usual}, and are {_span(every)} here"
         _refuse_view(table, view, found)
     if _are_z_scores(cells, scale):
         _refuse_view(table, view, "its features look like z-scores here, and did not then")
