@@ -88,7 +88,7 @@ def _factors(
     is_outside |= is_centred & (-shift > np.maximum(_LEAST_IF_CENTRED, _BEYOND_NOISE * errors))
     restored = logs - shift
     fit = (restored > sizes.low - sizes.sd) & (restored < sizes.high + sizes.sd)
-    moved_together = fit.sum(axis=0) >= 0.8 * counts
+    moved_together = np.maximum(fit.sum(axis=0), n_outside) >= 0.8 * counts
     return np.where(is_large & is_outside & moved_together, shift, 0)
 
 
