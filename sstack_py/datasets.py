@@ -12,7 +12,13 @@ from ._errors import InputError, whole_number
 from ._tasks import Seed, generator
 from .data import feature_sources
 
-__all__ = ["load_breast_cancer", "load_diabetes", "make_staircase", "make_survival"]
+__all__ = [
+    "load_breast_cancer",
+    "load_diabetes",
+    "make_drug_screen",
+    "make_staircase",
+    "make_survival",
+]
 
 Views = dict[str, pd.DataFrame]
 
@@ -125,6 +131,50 @@ def make_survival(n_samples: int = 300, random_state: Seed = 0) -> tuple[Views, 
     )
     views = {"clinic": clinic, "rna": rna, "protein": protein}
     return make_staircase(views, [1, 0.7, 0.4], rng), y
+
+
+def make_drug_screen(n_samples: int = 200, random_state: Seed = 0) -> tuple[Views, pd.DataFrame]:
+    """Simulate cell lines that were each tried with most of twelve drugs.
+
+    Drugs 1 to 6 share a pathway that `gene1` in the view `rna` reports, and drugs 7 to 12 one that
+    `gene2` does. Lines with `mutation1`, in the view `mutations`, are sensitive to `drug1`. A
+    line's general sensitivity shows in no view, so only its other drugs tell of it.
+
+    Parameters
+    ----------
+    n_samples : int
+        The number of cell lines.
+    random_state : int or None
+        The seed.
+
+    Returns
+    -------
+    views : dict of DataFrame
+        `rna` for every line, and `mutations` for 80%.
+    y : DataFrame
+        The log IC50 of each drug, which is lower for a sensitive line; 15% are not measured.
+
+    Examples
+    --------
+    >>> import sstack_py as ss
+    >>> views, y = ss.datasets.make_drug_screen()
+    >>> list(views), y.shape
+    (['rna', 'mutations'], (200, 12))
+    """
+    rng, n = generator(random_state), whole_number(n_samples, "n_samples")
+    ids = pd.Index([f"L{number:03}" for number in range(n)], name="line")
+    rna = pd.DataFrame(rng.normal(size=(n, 30)), ids, [f"gene{k}" for k in range(1, 31)])
+    mutations = pd.DataFrame(
+        1 * (rng.random((n, 10)) < 0.15), ids, [f"mutation{k}" for k in range(1, 11)]
+    )
+    pathways = rna[["gene1", "gene2"]].to_numpy() + 0.5 * rng.normal(size=(n, 2))
+    response = (
+        pathways.repeat(6, axis=1) + 0.8 * rng.normal(size=(n, 1)) + 0.5 * rng.normal(size=(n, 12))
+    )
+    y = pd.DataFrame(response + rng.normal(size=12), ids, [f"drug{k}" for k in range(1, 13)])
+    y["drug1"] -= 2 * mutations["mutation1"]
+    views = make_staircase({"rna": rna, "mutations": mutations}, [1, 0.8], rng)
+    return views, y.mask(rng.random(y.shape) < 0.15)
 
 
 def make_staircase(

@@ -1,7 +1,9 @@
 """AutoStack: the model to try first."""
 
 from ._base import AutoStack
-from ._estimators import AUTOSTACKS, AutoStackClassifier, AutoStackRegressor, AutoStackSurvival
+from ._estimators import AUTOSTACKS, AutoStackClassifier, AutoStackSurvival
+from ._regressor import AutoStackRegressor
+from .many import Component, FactorModel, ManyBlend, Rotated
 
 __all__ = [
     "AUTOSTACKS",
@@ -9,4 +11,8 @@ __all__ = [
     "AutoStackClassifier",
     "AutoStackRegressor",
     "AutoStackSurvival",
+    "Component",
+    "FactorModel",
+    "ManyBlend",
+    "Rotated",
 ]

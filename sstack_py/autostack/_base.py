@@ -15,11 +15,11 @@ from ..blending import JOINT, Absence, Blend, Calibration, Trials
 from ..data import Views, is_checking
 from ..learners import Training, named_estimators
 from ..models import Blended, Regressed, Summary, presence_note, presence_share, regress
+from ..outcomes import Outcome
 from ._members import MemberFitter, Recipe, ScaledViews, with_inner_folds
 
+N_TREES = 150  # More no longer improve the blend.
 _FEWEST_SAMPLES = 5
-# Under this posterior probability, that a view's absence tells is not worth a word.
-_WORTH_SAYING = 0.95
 
 
 class AutoStack(Blended, can=("summary",)):
@@ -74,16 +74,18 @@ class AutoStack(Blended, can=("summary",)):
             recipe = recipe._replace(forest=replace(recipe.forest, n_estimators=self.n_estimators))
         with one_blas_thread():
             views = ScaledViews.of(training, rng)
+            views.warn_of_unused(training)
             self._fit(MemberFitter(training, views, weights, recipe, self.verbose), rng)
         if self.telling_views_ and is_checking():
             warnings.warn(InputWarning(*self._absence_note()), stacklevel=2)
         return self
 
-    def _fit(self, fitter: MemberFitter, rng: np.random.Generator) -> Trials:
-        training, given = fitter.training, {}
-        if self.estimators is not None:
-            given = named_estimators(self.estimators, self.outcome_, "estimators")
-        candidates = fitter.fit(given, rng)
+    def _fit(self, fitter: MemberFitter, rng: np.random.Generator) -> Any:
+        """Fit the members and the blend, and return the blend's trials."""
+        training, candidates = (
+            fitter.training,
+            fitter.fit(self._given_estimators(self.outcome_), rng),
+        )
         self.feature_shares_ = fitter.views.feature_shares(training, fitter.weights)
         found = regress(training, fitter.weights, candidates, self.feature_shares_, draw_seed(rng))
         y = training.y[training.is_judged]
@@ -92,6 +94,11 @@ class AutoStack(Blended, can=("summary",)):
         self.presence_share_ = presence_share(training)
         self._describe(found, y, training.table.samples[training.is_judged])
         return found.trials
+
+    def _given_estimators(self, one: Outcome) -> dict[str, Any]:
+        return (
+            {} if self.estimators is None else named_estimators(self.estimators, one, "estimators")
+        )
 
     def _calibration(self, trials: Trials, y: np.ndarray) -> Calibration:
         raise NotImplementedError
@@ -114,7 +121,7 @@ class AutoStack(Blended, can=("summary",)):
             "share": found.regression.view_shares(),
         }
         self.view_table_ = pd.DataFrame(columns, names)
-        self.telling_views_ = names[Absence.of(held_out).chances > _WORTH_SAYING].tolist()
+        self.telling_views_ = names[Absence.of(held_out).tells].tolist()
 
         has = np.column_stack([held_out.measured > 0, np.ones(len(y), bool)]).T[held_out.owners]
         members = np.where(has[:, :, None], held_out.outputs, np.nan)

@@ -80,19 +80,22 @@ class ScaledViews:
 
     @classmethod
     def of(cls, training: Training, rng: np.random.Generator) -> ScaledViews:
-        counts, names = training.table.present.sum(axis=0), list(training.schema.views)
+        counts = training.table.present.sum(axis=0)
         used = np.flatnonzero(counts >= min(_FEWEST_IN_VIEW, counts.max())).tolist()
-        if small := [name for view, name in enumerate(names) if view not in used]:
-            message = (
-                f"View(s) {some(small)} are not used, as under {_FEWEST_IN_VIEW} training samples "
-                "have each. A sample with no other view is predicted as the average one."
-            )
-            warnings.warn(InputWarning(message), stacklevel=3)
         tasks = [(training.table, view, draw_seed(rng)) for view in used]
         blocks = zip(
             used, run_tasks(view_block, tasks, _ridge_jobs(training), local=True), strict=True
         )
         return cls(used, {view: block for view, block in blocks if block is not None})
+
+    def warn_of_unused(self, training: Training) -> None:
+        names = enumerate(training.schema.views)
+        if small := [name for view, name in names if view not in self.used]:
+            message = (
+                f"View(s) {some(small)} are not used, as under {_FEWEST_IN_VIEW} training samples "
+                "have each. A sample with no other view is predicted as the average one."
+            )
+            warnings.warn(InputWarning(message), stacklevel=3)
 
     def feature_shares(self, training: Training, weights: np.ndarray | None) -> FeatureShares:
         """A feature's share goes as the square of its χ², as the members lean on the strongest."""
@@ -121,6 +124,16 @@ class MemberFitter:
     @property
     def _single_views(self) -> list[int]:
         return self.views.used if len(self.views.used) > 1 and not self.is_brief else []
+
+    def on_rows(self, rows: np.ndarray, rng: np.random.Generator) -> MemberFitter:
+        """Return the fitter for only some of the samples, whose views are scaled afresh."""
+        training, weights = (
+            self.training.take(rows),
+            None if self.weights is None else self.weights[rows],
+        )
+        return replace(
+            self, training=training, views=ScaledViews.of(training, rng), weights=weights
+        )
 
     def fit(self, estimators: Mapping[str, Any], rng: np.random.Generator) -> list[Candidate]:
         """Return the joint members, then those on each view."""
@@ -153,6 +166,8 @@ class MemberFitter:
         return self._run(members, generator(seed), n_jobs, "ridge models")
 
     def _fit_trees(self, seed: int) -> list[Candidate]:
+        if not self.recipe.forest_prior:
+            return []
         rng, n_jobs = generator(seed), self.training.n_jobs
         forests = self._run(
             [self._forest(view) for view in self._single_views], rng, n_jobs, "forests"

@@ -10,7 +10,7 @@ from ._measured import FeatureShares, gap_noise
 from ._probabilities import Probabilities
 from ._regression import ViewRegression, fit_regression
 from ._trials import Trials, cross_validate
-from ._weights import Spreads, posterior_weights
+from ._weights import Spreads, outer, posterior_weights
 
 __all__ = [
     "JOINT",
@@ -35,6 +35,7 @@ __all__ = [
     "fit_regression",
     "gap_noise",
     "mixed",
+    "outer",
     "period_ends",
     "posterior_weights",
     "trend_outcomes",

@@ -39,6 +39,11 @@ class Absence(NamedTuple):
         penalty = np.diag(variances * (1 / (chances + 1e-9) - 1 + 1 / held_out.count()))
         return cls(shares @ has, marks, chances * varies, penalty)
 
+    @property
+    def tells(self) -> np.ndarray:
+        """Which views' absence predicts the outcome, beyond reasonable doubt."""
+        return self.chances > 0.95
+
     def effects(self, columns: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Regress (columns, samples, outputs) on presence, each under its own `shares`."""
         marks = self.marks - (shares @ self.marks)[:, None]

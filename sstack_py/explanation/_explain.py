@@ -92,6 +92,7 @@ def explain(
     X: Any,
     *,
     pos_label: Any = None,
+    outcome: Any = None,
     n_jobs: int | None = None,
     verbose: bool | None = None,
 ) -> Explanation:
@@ -110,6 +111,8 @@ def explain(
     pos_label : label, optional
         The class to explain. By default it is the positive one of two, and otherwise the one
         that each sample is predicted to have.
+    outcome : str, optional
+        The outcome to explain, for a model of several.
     n_jobs : int, optional
         The number of threads; all cores by default.
     verbose : bool, optional
@@ -133,6 +136,7 @@ def explain(
         return _explain_stack(model.get("BSmodel", model), X, pos_label, n_jobs, verbose)
     wrapped = unwrap(model)
     core, pos_label = wrapped.core, wrapped.pos_label if pos_label is None else pos_label
+    core = core._for_outcome(outcome)
     if "weighing" not in core.abilities:
         raise _cannot_explain(f"{type(core).__name__} does not add up its members")
     table = core.read_new(wrapped.prepare(X))

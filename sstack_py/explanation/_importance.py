@@ -85,6 +85,7 @@ def importance(
     n_repeats: int = 10,
     metric: str | None = None,
     pos_label: Any = None,
+    outcome: Any = None,
     features: bool = True,
     random_state: Seed = None,
     n_jobs: int | None = None,
@@ -113,6 +114,8 @@ def importance(
         Any of `compare`'s but the calibration slope; by default "mse", "brier" or "concordance".
     pos_label : label, optional
         The class that is scored; by default the model's, or as in `compare`.
+    outcome : str, optional
+        For a model of several outcomes, the one that `y` holds.
     features : bool
         False scores the views alone.
     random_state : int, optional
@@ -136,7 +139,7 @@ def importance(
     ['bmi', 's5']
     """
     wrapped = unwrap(model)
-    model, X = wrapped.core, wrapped.prepare(X)
+    model, X = wrapped.core._for_outcome(outcome), wrapped.prepare(X)
     n_repeats, rng = whole_number(n_repeats, "n_repeats"), generator(random_state)
     probe, metric = model.probe(X), choose_metric(metric, model.outcome_)
     known, actual = read_known(X, y, model.outcome_)

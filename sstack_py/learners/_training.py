@@ -52,9 +52,11 @@ class Training:
         if weights is None or (weights == weights[0]).all():
             return self, None
         kept = np.flatnonzero(weights)
-        groups = None if self.groups is None else self.groups[kept]
-        training = replace(self, table=self.table.take(kept), y=self.y[kept], groups=groups)
-        return training, weights[kept] / weights[kept].mean()
+        return self.take(kept), weights[kept] / weights[kept].mean()
+
+    def take(self, rows: np.ndarray) -> Training:
+        groups = None if self.groups is None else self.groups[rows]
+        return Training(self.table.take(rows), self.y[rows], self.outcome, groups, self.n_jobs)
 
     def filled(self, weights: np.ndarray | None) -> np.ndarray:
         return np.ones(len(self.y)) if weights is None else weights

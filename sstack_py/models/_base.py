@@ -26,7 +26,6 @@ _NOT_FOR_USERS = frozenset(
         "outputs",
         "probe",
         "read_new",
-        "scored_outputs",
         "training_places",
         "transform",
         "weighing",
@@ -126,12 +125,21 @@ class MemberModel(BaseEstimator):
         """Say how the members add up for these samples, if the model has that ability."""
         raise NotImplementedError
 
+    def _kind_of(self, X: Any, y: Any) -> type[Outcome]:
+        return self.outcome_kind
+
+    def _for_outcome(self, name: Any) -> Any:
+        """Return the model of one outcome, for analyses that take only one."""
+        if name is not None:
+            raise InputError(Option("outcome"), " is for a model of several outcomes.")
+        return self
+
     def _read(self, X: Any, y: Any, groups: Any, sample_weight: Any = None) -> Labelled:
         """Apply the input rules, and forget any earlier fit."""
         data = read_labelled(
             X,
             y,
-            self.outcome_kind,
+            self._kind_of(X, y),
             groups=groups,
             sample_weight=sample_weight,
             views=self.views,
@@ -325,10 +333,6 @@ class MemberModel(BaseEstimator):
             f"{self.n_samples_} training samples; {counts[0]} left out for lack of an outcome, "
             f"and {counts[1]} outcome(s) without any view ignored."
         )
-
-    def scored_outputs(self, outputs: np.ndarray, outcome: Outcome) -> np.ndarray:
-        """Return the model's `outputs` as the metrics of `outcome.for_scoring` take them."""
-        return outputs
 
     def _outputs_to_score(
         self, table: Table, outcome: Outcome, outputs: np.ndarray | None = None

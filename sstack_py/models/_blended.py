@@ -10,7 +10,6 @@ import numpy as np
 
 from ..blending import (
     JOINT,
-    Blend,
     FeatureShares,
     HeldOut,
     PeriodHazards,
@@ -81,7 +80,7 @@ class Stack:
 
 
 class Blended(MemberModel, can=("weighing",)):
-    blend_: Blend
+    blend_: Any  # a `Blend`, or what answers as one does
     feature_shares_: FeatureShares
 
     def _from_additive(self, sums: np.ndarray) -> np.ndarray:

@@ -46,7 +46,7 @@ class Regressor(RegressorMixin, MemberModel):
         return self._labelled(X, samples)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return R².
+        """Return R²; for several outcomes, the mean of each one's.
 
         Parameters
         ----------
@@ -70,7 +70,11 @@ class Regressor(RegressorMixin, MemberModel):
         True
         """
         actual, outputs, weights = self._to_score(X, y, sample_weight)
-        return float(r2_score(actual, outputs[:, 0], sample_weight=weights))
+        weights, scores = np.ones(len(actual)) if weights is None else weights, []
+        for own, predicted in zip(actual.reshape(outputs.shape).T, outputs.T, strict=True):
+            if (known := own == own).sum() > 1:
+                scores.append(r2_score(own[known], predicted[known], sample_weight=weights[known]))
+        return float(np.mean(scores)) if scores else np.nan
 
 
 class Classifier(ClassifierMixin, MemberModel, can=("probabilities",)):
@@ -286,8 +290,3 @@ class SurvivalModel(WithRiskGroups, can=("curves",)):
         assert isinstance(outcome, Survival)
         outputs = self._outputs(table) if outputs is None else outputs
         return np.concatenate([outputs, self._curves(table, outputs[..., 0], outcome.times)], -1)
-
-    def scored_outputs(self, outputs: np.ndarray, outcome: Outcome) -> np.ndarray:
-        assert isinstance(outcome, Survival)
-        curves = self.baseline_hazard_.survival(outputs[..., 0], outcome.times)
-        return np.concatenate([outputs, curves], axis=-1)

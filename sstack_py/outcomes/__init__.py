@@ -26,6 +26,7 @@ from ._labelled import (
     read_observed,
     read_outcomes,
 )
+from ._many_numbers import Components, ManyNumbers, holds_many_outcomes, moments_of_outcomes
 from ._numbers import Numbers
 from ._outcome import Metric, Outcome, Targets
 from ._survival import Survival
@@ -40,7 +41,9 @@ __all__ = [
     "AtHorizon",
     "BaselineHazard",
     "Classes",
+    "Components",
     "Labelled",
+    "ManyNumbers",
     "Metric",
     "Numbers",
     "Observed",
@@ -57,9 +60,11 @@ __all__ = [
     "cox_slope",
     "expected_events",
     "follow_up_advice",
+    "holds_many_outcomes",
     "is_known",
     "kalbfleisch_prentice_steps",
     "kaplan_meier",
+    "moments_of_outcomes",
     "proportional_hazards",
     "read_known",
     "read_labelled",

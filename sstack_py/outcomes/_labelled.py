@@ -31,6 +31,8 @@ from ..data import (
 from ._classes import Classes
 from ._groups import Holder, columns_named, groups_column_name, read_groups, with_copies
 from ._leaks import refuse_outcome_as_feature
+from ._many_numbers import holds_many_outcomes
+from ._numbers import Numbers
 from ._outcome import Outcome
 
 
@@ -183,7 +185,19 @@ def _statement(outcome: Outcome, y: np.ndarray, source: Source, left_out: dict[s
 
 
 def _outcome_source(X: Any, y: Any, kind: type[Outcome], name: str) -> Source:
-    source = kind.source(beside(X, y, name), name)
+    y = beside(X, y, name)
+    if issubclass(kind, Numbers) and holds_many_outcomes(y):
+        raise InputError(
+            Option(name),
+            " must be one column here, and holds several outcomes. ",
+            Phrase(
+                "AutoStackRegressor, compare, validate and biomarkers",
+                "AutoStack, compare_models, validate and biomarkers",
+                "The model auto, compare, validate and biomarkers",
+            ),
+            " take a table of them; for anything else, give one at a time.",
+        )
+    source = kind.source(y, name)
     return replace(source, where=Option(name), takes_index=not hasattr(type(y), "to_pandas"))
 
 
@@ -250,7 +264,8 @@ def read_known(
 
 
 def is_known(values: np.ndarray) -> np.ndarray:
-    return ~pd.isna(values).reshape(len(values), int(np.prod(values.shape[1:]))).any(axis=1)
+    """Tell which samples have an outcome, or any of several."""
+    return ~pd.isna(values).reshape(len(values), int(np.prod(values.shape[1:]))).all(axis=1)
 
 
 def _checked_weights(weights: np.ndarray) -> np.ndarray:

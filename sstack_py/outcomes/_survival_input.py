@@ -142,7 +142,7 @@ def times_and_events(source: Source, trained: Mapping[str, bool] | None = None) 
         )
     if is_checking():
         _refuse_one_sided_gaps(source, times, events)
-    return np.column_stack([times, events])
+    return np.where(np.isnan(times + events), np.nan, [times, events]).T
 
 
 def _refuse_swapped(source: Source) -> None:

@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..autostack import AutoStackClassifier, AutoStackRegressor, AutoStackSurvival
+from ..autostack import (
+    AutoStackClassifier,
+    AutoStackRegressor,
+    AutoStackSurvival,
+    Component,
+    FactorModel,
+    ManyBlend,
+    Rotated,
+)
 from ..blending import (
     Blend,
     ConformalQuantiles,
@@ -21,6 +29,7 @@ from ..blending import (
 )
 from ..learners import LandmarkPredictor, LandmarkTerm, RidgePredictor, RidgeTerm, Scaling, Waves
 from ..models import ForestSurvival, Stack
+from ..outcomes import ManyNumbers
 from ._format1_blend import RecordedBlend, RecordedReach, RecordedSharpness
 from ._format2_blend import OneSlope, RoutedBlend, Routes, Sharpness, Uncalibrated, ViewCovariance
 from ._kind import Kind, estimator
@@ -58,7 +67,15 @@ def _autostack(made_by: type, arguments: str = "", fitted: str = "") -> Kind:
 
 
 AUTOSTACK_KINDS = {
-    "auto-stack-regressor": _autostack(AutoStackRegressor),
+    "auto-stack-regressor": _autostack(AutoStackRegressor, fitted="outcome_table_"),
+    "many-numbers": Kind(ManyNumbers, "names named"),
+    "many-blend": Kind(
+        ManyBlend,
+        "means components sparse_variances usual_measured errors residuals known_counts quantiles",
+    ),
+    "component": Kind(Component, "regression loadings usual_error"),
+    "rotated": Kind(Rotated, "inner loadings"),
+    "factor-model": Kind(FactorModel, "means loadings noise"),
     "auto-stack-classifier": _autostack(AutoStackClassifier, "risk_quantiles", "risk_cutoffs_"),
     "auto-stack-survival": _autostack(AutoStackSurvival, "risk_quantiles", _CURVES),
     "forest-survival": estimator(

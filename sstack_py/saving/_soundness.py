@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..autostack import Rotated
 from ..data import Schema
 from ..forest import IS_CATEGORY, RULE_BITS, Trees
 from ..learners import Design, ForestPredictor
@@ -59,6 +60,8 @@ def _check_predictor(predictor: Any, n_levels: np.ndarray, n_outputs: int) -> No
         design, powers = predictor.preparation.design, predictor.preparation.powers
         keeps_codes = (design.level < 0) & np.isnan(design.fill) & (powers is None)
         _check_predictor(predictor.inner, n_levels[design.columns] * keeps_codes, n_outputs)
+    elif isinstance(predictor, Rotated):
+        _check_predictor(predictor.inner, n_levels, len(predictor.loadings))
     elif isinstance(predictor, BoostedTreesPredictor):
         _check_trees(predictor.trees, n_levels, len(predictor.baseline))
     elif isinstance(predictor, ForestPredictor):
