@@ -63,6 +63,8 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
     held_out_ : DataFrame
         Each training sample's prediction by members and weights that did not see it. With over
         16,000 samples, it may hold only those of one validation set.
+    outcome_quantiles_ : DataFrame
+        For several outcomes: the quantiles of each, from 0.05 to 0.95, in training.
     telling_views_ : list
         The views whose absence predicts the outcome.
     presence_share_ : float
@@ -105,6 +107,7 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
         self.held_out_ = pd.DataFrame(np.where(y == y, found.held_out, y), table.samples, names)
         self.training_outcomes_, self.presence_share_ = y, 0.0
         self.outcome_table_ = _scores_by_outcome(y, self.held_out_, weights)
+        self.outcome_quantiles_ = _smoothed_quantiles(y, self.outcome_table_.index)
         self.telling_views_ = [
             name for name, tells in zip(self.schema_.views, found.telling, strict=True) if tells
         ]
@@ -293,6 +296,15 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
             for member, part in zip(self.members_, parts, strict=True)
         ]
         return one
+
+
+def _smoothed_quantiles(y: np.ndarray, names: pd.Index) -> pd.DataFrame:
+    """Return each outcome's quantiles: means of nearby ones, so that none is a sample's."""
+    levels, nearby = np.arange(1, 20) / 20, np.linspace(-0.025, 0.025, 5)
+    quantiles = pd.DataFrame(y).quantile((levels[:, None] + nearby).ravel()).to_numpy()
+    return pd.DataFrame(
+        quantiles.reshape(len(levels), len(nearby), -1).mean(axis=1).T, names, levels
+    )
 
 
 def _scores_by_outcome(y: np.ndarray, held_out: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:

@@ -67,7 +67,9 @@ def _autostack(made_by: type, arguments: str = "", fitted: str = "") -> Kind:
 
 
 AUTOSTACK_KINDS = {
-    "auto-stack-regressor": _autostack(AutoStackRegressor, fitted="outcome_table_"),
+    "auto-stack-regressor": _autostack(
+        AutoStackRegressor, fitted="outcome_table_ outcome_quantiles_"
+    ),
     "many-numbers": Kind(ManyNumbers, "names named"),
     "many-blend": Kind(
         ManyBlend,
