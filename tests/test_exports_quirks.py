@@ -37,6 +37,7 @@ def test_unassigned_reads_are_no_genes(read, summary, samples):
     table = read(f"gene|S1|S2|S3\ng1|1|2|3\ng2|4|5|6\n{summary}|70|80|90\n", samples=samples)
     assert table.to_dict("list") == {"g1": [1, 2, 3], "g2": [4, 5, 6]}
     assert table.attrs["set_aside"] == (summary,)
+    assert summary in read(f"gene|S1|S2\ng1|1|2\n{summary}|70|80\n", annotations=[])
 
 
 def test_spaces_in_a_header_do_not_hide_its_format(read):

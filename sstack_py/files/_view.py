@@ -67,8 +67,10 @@ def as_view(stored: Stored, samples: Samples | None, options: Options) -> pd.Dat
         frame = _with_ids(frame, samples, id_of, options, where)
     frame = _without_repeats(frame, options.merge, where)
 
-    outcomes = _outcome_columns(frame, samples, where) if options.annotations is None else []
-    dropped = [*frame.columns[frame.columns.isin(_UNASSIGNED_READS)], *outcomes]
+    dropped = []
+    if options.annotations is None:
+        dropped = frame.columns[frame.columns.isin(_UNASSIGNED_READS)].tolist()
+        dropped += _outcome_columns(frame, samples, where)
     frame = frame.drop(columns=dropped) if dropped else frame
     names = (*(stored.names[at] for at in aside), *stored.layout.annotation_rows, *dropped)
     frame.attrs = {"set_aside": names}
