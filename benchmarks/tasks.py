@@ -40,13 +40,13 @@ Task = Callable[[int], Iterator[Split]]
 
 
 @cache
-def load(name: str) -> tuple[Views, pd.DataFrame]:
+def load(name: str, within: str = "data") -> tuple[Views, pd.DataFrame]:
     def read(path: Path) -> pd.DataFrame:
         return pd.read_csv(path, index_col=0, dtype={"sample_id": str})
 
-    folder = SHARED / "data" / name
-    views = {path.name.split(".")[0]: read(path) for path in sorted(folder.glob("*.csv.gz"))}
-    return views, read(folder / "target.csv")
+    paths = sorted((SHARED / within / name).glob("*.csv*"))
+    views = {path.name.split(".")[0]: read(path) for path in paths}
+    return views, views.pop("target")
 
 
 def folds(name: str, outcome: str, seed: int, groups: str | None = None) -> Iterator[Split]:

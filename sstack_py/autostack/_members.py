@@ -15,7 +15,7 @@ import numpy as np
 from .._errors import InputError, InputWarning, Option, some
 from .._tasks import draw_seed, generator, run_tasks
 from ..blending import JOINT, Choices, FeatureShares, Tried
-from ..data import find_copies
+from ..data import find_copies, is_checking
 from ..learners import (
     INNER_FOLDS,
     Block,
@@ -90,7 +90,7 @@ class ScaledViews:
 
     def warn_of_unused(self, training: Training) -> None:
         names = enumerate(training.schema.views)
-        if small := [name for view, name in names if view not in self.used]:
+        if (small := [name for view, name in names if view not in self.used]) and is_checking():
             message = (
                 f"View(s) {some(small)} are not used, as under {_FEWEST_IN_VIEW} training samples "
                 "have each. A sample with no other view is predicted as the average one."

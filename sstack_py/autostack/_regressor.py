@@ -112,7 +112,7 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
             name for name, tells in zip(self.schema_.views, found.telling, strict=True) if tells
         ]
         self.view_table_ = pd.DataFrame(
-            {"n_samples": table.present.sum(axis=0), "held_out_r2": 1 - found.by_view},
+            {"n_samples": table.present.sum(axis=0), "held_out_r2": found.by_view},
             pd.Index(list(self.schema_.views), name="view"),
         )
         complete = self.blend_.weighing(np.ones((1, len(self.schema_.views))))[0][0]

@@ -31,9 +31,8 @@ class Absence(NamedTuple):
         marks = (has - shares @ has) * varies
         variances = np.where(varies, shares @ marks**2, 1)
         centred = held_out.targets - shares @ held_out.targets
-        explained = (((marks.T * shares) @ centred) ** 2).sum(axis=1) / variances
-        freedom, total = max(centred.shape[1] - 1, 1), shares @ (centred**2).sum(axis=1)
-        statistics = held_out.count() * freedom * explained / (total or 1)
+        freedom = max(centred.shape[1] - 1, 1)
+        statistics = held_out.count() * freedom * _explained_shares(marks, centred, shares)
         chances = expit((statistics - chi2.isf(_EVEN_ODDS, freedom)) / 2)
         # This shrinks a lone view's effect by its chance; one sample more keeps it solvable.
         penalty = np.diag(variances * (1 / (chances + 1e-9) - 1 + 1 / held_out.count()))
@@ -49,3 +48,17 @@ class Absence(NamedTuple):
         marks = self.marks - (shares @ self.marks)[:, None]
         weighted = marks.mT * shares[:, None]
         return np.linalg.solve(weighted @ marks + self.penalty, weighted @ columns)
+
+
+def _explained_shares(marks: np.ndarray, centred: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return the most that each mark explains of the outcome, alone or beside any one other.
+
+    Views that go missing together can hide each other's effects.
+    """
+    marks = np.column_stack([marks, np.zeros(len(marks))])  # Beside the last is alone.
+    among, with_outcome = (marks.T * shares) @ marks, (marks.T * shares) @ centred
+    slopes = among / np.maximum(among.diagonal(), 1e-12)  # of each row's mark on each column's
+    shared = with_outcome[:, None] - slopes[:, :, None] * with_outcome
+    variances = np.maximum(among.diagonal()[:, None] - slopes * among, 1e-9)
+    explained = ((shared**2).sum(axis=2) / variances).max(axis=1)[:-1]
+    return explained / (shares @ (centred**2).sum(axis=1) or 1)

@@ -71,11 +71,11 @@ def sum_changes(
     """
     means, cells = node_means(trees), flatten(values)
     sums = np.zeros((len(rows), len(shown), means.shape[1]))
-    marks = [np.ascontiguousarray(one, np.uint8) for one in (present, shown.T)]
+    has, shows = (np.ascontiguousarray(one, np.uint8) for one in (present, shown.T))
 
     def walk(part: slice) -> None:
         nodes = np.empty(len(shown), np.int64)
-        walks = _Walks(rows[part].astype(np.int64), view_of.astype(np.int64), *marks, nodes)
+        walks = _Walks(rows[part].astype(np.int64), view_of.astype(np.int64), has, shows, nodes)
         own = Skipped(skipped.by_tree, skipped.units[part])
         _add_changes(trees, means, cells, walks, own, sums[part])
 

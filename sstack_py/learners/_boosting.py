@@ -77,7 +77,7 @@ def _boost(
         np.tile(start, (len(training.y), 1)),
         np.zeros((len(training.y), len(start))),
     )
-    grown, gains = [], [0.0]
+    grown, gains = list[Trees](), [0.0]
     while len(grown) < _MOST_ROUNDS and len(grown) - np.argmax(gains) < _PATIENCE:
         for part in (rows, judges):
             residuals[part] = training.pseudo_outcomes(part, outputs[part], weights) - outputs[part]

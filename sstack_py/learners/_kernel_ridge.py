@@ -120,7 +120,9 @@ def _fit_by_view(
     training, rows = problem.training, problem.rows
     solved, _, _ = _solve(problem, blocks, _tune(problem, blocks, _prior_variances(blocks), seed))
     folds = [np.flatnonzero(one) for one in training.inner_folds(rows, _FOLDS_IN_CLOSED_FORM, seed)]
-    *slopes, intercepts = solved.without_each(folds) if folds else [[]]
+    if not folds:
+        return _predictor(problem, blocks, solved)
+    *slopes, intercepts = solved.without_each(folds)
     views = [training.view_of[block.scaling.design.columns[0]] for block in blocks]
     bases = [(view, one) for view, block in zip(views, blocks, strict=True) for one in block.bases]
     for fold, inside in enumerate(folds):

@@ -46,7 +46,7 @@ class ManyFit(NamedTuple):
     blend: ManyBlend
     shares: FeatureShares
     held_out: np.ndarray  # (samples, outcomes)
-    by_view: np.ndarray  # (views,) the share of the variance that each leaves alone, held out
+    by_view: np.ndarray  # (views,) the share of the variance that each explains alone, held out
     telling: np.ndarray  # (views,) whether its absence predicts any component
 
 
@@ -65,15 +65,16 @@ def fit_many(
     tasks = [(band, draw_seed(rng)) for band in bands]
     shared = (fitter, estimators, shares, sds)
     options: Any = {"label": "stacks", "verbose": fitter.verbose, "local": True}
-    members, components, held_out, unseen_alone = [], [], np.tile(centres, (len(scaled), 1)), 0
+    members, components, held_out = [], [], np.tile(centres, (len(scaled), 1))
+    explained_alone = np.zeros(len(training.schema.views))
     telling = np.zeros(len(training.schema.views), bool)
-    for own, component, outputs, lost, tells in run_tasks(
+    for own, component, outputs, alone, tells in run_tasks(
         _fit_band, tasks, training.n_jobs, shared=shared, **options
     ):
         members += own
         components.append(component)
         held_out += outputs
-        unseen_alone += lost
+        explained_alone += alone
         telling |= tells
 
     blocks = list(fitter.views.blocks.values())
@@ -101,7 +102,7 @@ def fit_many(
         blend,
         shares,
         means + sds * (held_out + more),
-        1 - unseen_alone / len(sds),
+        explained_alone / len(sds),
         telling,
     )
 
