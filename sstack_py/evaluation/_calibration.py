@@ -38,6 +38,8 @@ def calibration_table(
     horizon, or else the median time of the events. `result` is from `compare` or `validate`.
     """
     table, outcome = of_model(result.levelled, model), result.outcome
+    if outcome.task not in _CLAIMS:
+        raise InputError(f"Calibration is for one outcome; these predict {outcome.noun}.")
     claims = _CLAIMS[outcome.task](table, outcome, time=time, pos_label=pos_label)
     groups = table["group"].to_numpy() if "group" in table else None
     return pd.concat([_bands(one, groups) for one in claims], ignore_index=True)

@@ -15,7 +15,7 @@ from .._errors import InputError, Option, some
 from ..data import SEPARATOR, Table, feature_sources, has_ids, read_features, text_index
 from ..learners import outputs_of, parts_of
 from ..models import MemberModel, risk_groups
-from ..outcomes import Observed, Outcome, choose_kind, read_observed
+from ..outcomes import Observed, Outcome, choose_kind, read_observed, read_outcomes
 from ._entrants import is_estimator
 from ._folds import Predictions
 from ._kinds import KINDS
@@ -61,9 +61,15 @@ class Cohort:
 
 
 def read_cohort(
-    models: Mapping[str, Any], X: Any, y: Any, pos_label: Any, horizon: float | None
+    models: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    pos_label: Any,
+    horizon: float | None,
+    given: Any = None,
 ) -> Cohort:
-    readings = {name: _read(model, X, y, len(models) > 1) for name, model in models.items()}
+    """`given` is the outcomes that the samples already have, for models of several."""
+    readings = {name: _read(model, X, y, given, len(models) > 1) for name, model in models.items()}
     outcome, pos_label = _shared_outcome(readings), _first_label(pos_label, readings)
     # Each model holds the outcomes to its own coding and unit of time.
     seen = [read_observed(X, y, one.outcome, one.table.samples) for one in readings.values()]
@@ -79,6 +85,17 @@ def read_cohort(
     kept = ids[0][seen[0].known].isin(shared)
     left_out = seen[0].left_out | {"that not every model can predict": int((~kept).sum())}
     observed = seen[0]._replace(known=seen[0].known[kept], y=seen[0].y[kept], left_out=left_out)
+    if given is not None:  # What was given comes back as it was, so it is no prediction.
+        cells = read_outcomes(
+            X, given, outcome, "known", next(iter(readings.values())).table.samples
+        )
+        observed = observed._replace(
+            y=np.where(np.isnan(cells[observed.known]), observed.y, np.nan)
+        )
+        if np.isnan(observed.y).all():
+            raise InputError(
+                "Every outcome is among those ", Option("known"), "; none is left to score."
+            )
     outcome = KINDS[outcome.task].within_follow_up(
         outcome.for_scoring(observed.y, pos_label),
         observed.y,
@@ -97,21 +114,30 @@ def _first_label(given: Any, readings: Mapping[str, Reading]) -> Any:
 def _shared_outcome(readings: Mapping[str, Reading]) -> Outcome:
     """Return the outcome that all models predict, as the first of ours learnt it."""
     kinds = {
-        name: (one.outcome.noun, *map(str, getattr(one.outcome, "labels", ())))
+        name: (
+            one.outcome.noun,
+            *map(str, getattr(one.outcome, "labels", getattr(one.outcome, "names", ()))),
+        )
         for name, one in readings.items()
     }
     if len(set(kinds.values())) > 1:
-        listed = "; ".join(f"{name!r} predicts {' '.join(kind)}" for name, kind in kinds.items())
+        listed = "; ".join(
+            f"{name!r} predicts {' '.join(kind[:10])}" for name, kind in kinds.items()
+        )
         raise InputError(f"The models must predict the same outcome, but {listed}.")
     return min(readings.values(), key=lambda one: one.core is None).outcome
 
 
-def _read(model: Any, X: Any, y: Any, is_one_of_several: bool) -> Reading:
+def _read(model: Any, X: Any, y: Any, given: Any, is_one_of_several: bool) -> Reading:
     if not is_estimator(model) or not hasattr(model, "predict"):
         raise InputError(
             Option("model"),
             f" must be a fitted estimator, or several by name; got {type(model).__name__}.",
         )
+    if given is not None and not (
+        holds_ours(model) and KINDS[unwrap(model).core.outcome_.task].is_table
+    ):
+        raise InputError(Option("known"), " is for a model that was fitted on a table of outcomes.")
     if not holds_ours(model):
         return _read_for_another_library(model, X, y)
     parts = unwrap(model)
@@ -120,7 +146,10 @@ def _read(model: Any, X: Any, y: Any, is_one_of_several: bool) -> Reading:
     table = core.read_new(X)
 
     def predict(rows: np.ndarray, outcome: Outcome) -> Predictions:
-        values = core._outputs_to_score(table.take(rows), outcome)
+        if given is None:
+            values = core._outputs_to_score(table.take(rows), outcome)
+        else:
+            values = np.asarray(core.predict(X, known=given))[rows]
         return Predictions(values, parts.calls(values))
 
     return Reading(
@@ -201,9 +230,9 @@ def _risk_group(
 ) -> dict[str, pd.Categorical]:
     """Return a survival model's groups as a column, if it has cut-offs."""
     kept = {} if core is None else vars(core)
-    cutoffs, risks = kept.get("risk_cutoffs_"), predictions["predicted"]
-    if cutoffs is None or "event" not in predictions:
+    if (cutoffs := kept.get("risk_cutoffs_")) is None or "event" not in predictions:
         return {}
+    risks = predictions["predicted"]
     if (held_out := kept.get("held_out_risks_")) is not None:
         # A model fits its own training samples too well. Two cohorts may use the same ids, so the
         # outcome must agree too.

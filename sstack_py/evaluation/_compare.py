@@ -13,7 +13,14 @@ from .._tasks import Seed, draw_seed, generator, one_blas_thread, run_tasks
 from ..data import Views, has_ids
 from ..learners import Training
 from ..models import explained_share, presence_note, presence_share, telling_gaps
-from ..outcomes import Labelled, Outcome, choose_kind, read_labelled
+from ..outcomes import (
+    Labelled,
+    ManyNumbers,
+    Outcome,
+    choose_kind,
+    holds_many_outcomes,
+    read_labelled,
+)
 from ._decisions import net_benefit_table
 from ._entrants import Entrant, enter, groups_column, is_estimator, named_models
 from ._folds import Fold, Predictions, Split, make_splits
@@ -52,11 +59,13 @@ def compare(
     X : dict of tables, list of tables, or table
         The views, the databases, or one table with gaps.
     y : array-like or DataFrame
-        Numbers, classes, or the columns `time` and `event`.
+        Numbers, classes, the columns `time` and `event`, or a table of numeric outcomes with gaps.
     models : dict or list, optional
         Each is a scikit-learn estimator, or one of "AutoStack", "forest", "knn + forest", "linear"
         and "best view", which are the default. For survival the default is "AutoStack", "forest",
-        "Cox" (one for each narrow view) and "Kaplan-Meier". "presence" is always added. A view's
+        "Cox" (one for each narrow view) and "Kaplan-Meier"; for a table of outcomes, "AutoStack",
+        "forest" (one for each) and "mean". "presence" is always added.
+        A view's
         name, or several as "clinic+lab", is AutoStack on those alone: a baseline, to which the
         other views are then said to add or not.
     groups : array-like or str, optional
@@ -108,7 +117,9 @@ def compare(
     one_of(test, "test", TESTS)
     named = named_models(models)
     estimators = [model for model in named.values() if is_estimator(model)]
-    data = read_study(X, y, groups, estimators, task=task, views=views, transform=transform)
+    data = read_study(
+        X, y, groups, estimators, task=task, views=views, transform=transform, takes_table=True
+    )
     # Without ids, `by` has a row for each of `y`, also for those that were left out.
     rows = slice(None) if by is None or has_ids(X) else data.y_rows
     levels, rng = read_levels(X, by, data.table.samples, rows), generator(random_state)
@@ -144,6 +155,7 @@ def compare(
     return Comparison(
         table=table,
         by_level=by_level,
+        by_outcome=scorer.by_outcome(),
         predictions=predictions,
         levelled=_prediction_table(on_one_level, data, outcome, splits),
         fold_scores=_fold_table(list(fits), splits, tested, trained),
@@ -165,15 +177,18 @@ def read_study(
     task: str | None = None,
     views: Views = None,
     transform: Any = None,
+    takes_table: bool = False,
 ) -> Labelled:
     """Read a study whose kind of outcome is still open, and whose groups may name a column."""
     if isinstance(X, Labelled):
         return X
     is_name = isinstance(groups, str)
+    is_table = takes_table and task in (None, "regression") and holds_many_outcomes(y)
+    kind = choose_kind(y, "regression" if is_table else task, estimators, X=X)
     return read_labelled(
         X,
         y,
-        choose_kind(y, task, estimators, X=X),
+        ManyNumbers if is_table else kind,
         groups=None if is_name else groups,
         groups_column=groups if is_name else groups_column(estimators),
         views=views,

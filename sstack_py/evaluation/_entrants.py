@@ -20,9 +20,9 @@ from ._kinds import KINDS
 from ._levels import Levels
 from ._rivals import RIVALS, Rivals, fit_rival, no_features
 
-MODEL_NAMES = ("AutoStack", *RIVALS, "Cox", "Kaplan-Meier")
+MODEL_NAMES = ("AutoStack", *RIVALS, "Cox", "Kaplan-Meier", "mean")
 # Clinical tables are narrower than this, and omics wider.
-_WIDEST_NARROW_VIEW = 50
+WIDEST_NARROW_VIEW = 50
 
 
 class Entrant(NamedTuple):
@@ -120,7 +120,7 @@ def _named_learner(model: str, views: tuple[str, ...] = ()) -> Entrant:
 
 
 def _built_in(name: str, model: str, schema: Schema, *, required: bool) -> dict[str, Entrant]:
-    if model == "Kaplan-Meier":
+    if model in ("Kaplan-Meier", "mean"):
         return {name: Entrant(no_features, is_rival=True)}
     if model in ("presence", "best view"):
         return {name: Entrant(RIVALS[model], is_rival=True)}
@@ -129,11 +129,11 @@ def _built_in(name: str, model: str, schema: Schema, *, required: bool) -> dict[
     narrow = {
         f"{name}: {view}": _named_learner("linear", (view,))
         for view, columns in schema.views.items()
-        if len(columns) <= _WIDEST_NARROW_VIEW
+        if len(columns) <= WIDEST_NARROW_VIEW
     }
     if required and not narrow:
         raise InputError(
-            f"'Cox' is for views of up to {_WIDEST_NARROW_VIEW} features, and there is none. "
+            f"'Cox' is for views of up to {WIDEST_NARROW_VIEW} features, and there is none. "
             "'linear' is a ridge Cox model on all the views."
         )
     return narrow

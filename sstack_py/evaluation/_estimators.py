@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,16 +24,18 @@ from ..learners import (
     seeded_clone,
 )
 from ..outcomes import Outcome
-from ._folds import Fold, Predictions, presence_of
+from ._folds import FEWEST_TO_FIT, Fold, Predictions, presence_of
+from ._kinds import KINDS
 from ._wrappers import calls_of
 
 # Their estimators want plain numbers. Anyone else's may pick columns by name.
 _NUMERIC_LIBRARIES = {"sklearn", "sksurv", "lightgbm", "xgboost", "catboost"}
-_FEWEST_SAMPLES = 5  # AutoStack refuses fewer.
 
 
 def fit_estimator(estimator: Any, fold: Fold, outcome: Outcome, seed: int) -> Predictions:
     """Return what a clone predicts for all samples; `outcome` is from `for_scoring`."""
+    if KINDS[outcome.task].is_table and not hasattr(estimator, "outcome_table"):
+        return fold.each_outcome(partial(fit_estimator, estimator), seed)
     y, table = fold.labelled.y, fold.table
     if not outcome.can_fit(y):
         return fold.uninformed(outcome)
@@ -66,7 +69,9 @@ def fit_autostack(fold: Fold, outcome: Outcome, seed: int) -> Predictions:
     data = fold.labelled
     if not outcome.can_fit(data.y):
         return fold.uninformed(outcome)
-    model = AUTOSTACKS[outcome.task](random_state=seed, n_jobs=1, verbose=False)
+    model = AUTOSTACKS["regression" if KINDS[outcome.task].is_table else outcome.task](
+        random_state=seed, n_jobs=1, verbose=False
+    )
     with unchecked():
         values = model.fit(data, None)._outputs_to_score(fold.table, outcome)
     return Predictions(values, values)
@@ -78,6 +83,6 @@ def fit_on_views(
     """Call one of the functions above on some of the views. Who lacks them all gets the mean."""
     has = presence_of(fold.table, views).any(axis=1)
     values, calls = (part.copy() for part in fold.uninformed(outcome))
-    if has[fold.rows].sum() >= _FEWEST_SAMPLES:
+    if has[fold.rows].sum() >= FEWEST_TO_FIT:
         values[has], calls[has] = fit(fold.on_views(views, has), outcome, seed)
     return Predictions(values, calls)

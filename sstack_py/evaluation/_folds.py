@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,7 +15,9 @@ from .._errors import InputError, Option, Phrase, whole_number
 from .._tasks import draw_seed
 from ..data import Table, find_patterns
 from ..learners import Training, deal_folds
-from ..outcomes import Labelled, Outcome
+from ..outcomes import Labelled, Numbers, Outcome
+
+FEWEST_TO_FIT = 5  # AutoStack refuses fewer.
 
 
 class Split(NamedTuple):
@@ -87,6 +89,19 @@ class Fold:
         table = Table(whole.values[np.ix_(has, columns)], present, whole.samples[has], schema)
         rows = (np.cumsum(has) - 1)[self.rows[own]]
         return Fold(_part_of(self.labelled, own, table.take(rows)), table, rows)
+
+    def each_outcome(
+        self, fit: Callable[[Fold, Outcome, int], Predictions], seed: int
+    ) -> Predictions:
+        """Fit each column of a table of outcomes on the samples that have it."""
+        data, values = self.labelled, self.uninformed(self.labelled.outcome).values
+        for at, y in enumerate(data.y.T):
+            if len(own := np.flatnonzero(~np.isnan(y))) >= FEWEST_TO_FIT:
+                one = _part_of(replace(data, y=y, outcome=Numbers()), own, data.table.take(own))
+                values[:, at] = fit(
+                    Fold(one, self.table, self.rows[own]), one.outcome, seed
+                ).values[:, 0]
+        return Predictions(values, values)
 
     def uninformed(self, outcome: Outcome) -> Predictions:
         values = np.tile(outcome.uninformed(self.labelled.y), (len(self.table.values), 1))

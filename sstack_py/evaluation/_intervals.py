@@ -142,11 +142,16 @@ def _error(found: Estimate, freedom_per_sample: float) -> tuple[float, float]:
 
 def _correlation(found: Estimate) -> tuple[float, float]:
     """Fisher's z."""
-    if found.counts.samples <= 3 or abs(found.value) > 1 - NO_SPREAD:
+    if (n := of_mean(found.counts.cases)) <= 3 or abs(found.value) > 1 - NO_SPREAD:
         return BLANK
-    least = NORMAL_QUANTILE * np.sqrt(found.inflation / (found.counts.samples - 3))
+    least = NORMAL_QUANTILE * np.sqrt(found.inflation / (n - 3))
     reach = np.maximum(_reach(found) / (1 - found.value**2), least)
     return np.tanh(np.arctanh(found.value) - reach), np.tanh(np.arctanh(found.value) + reach)
+
+
+def _r_squared(found: Estimate) -> tuple[float, float]:
+    low, high = _ratio(found._replace(value=1 - found.value))
+    return 1 - high, 1 - low
 
 
 def _slope(found: Estimate) -> tuple[float, float]:
@@ -172,6 +177,7 @@ _INTERVALS: dict[str, Callable[[Estimate], tuple[float, float]]] = {
     "mse": lambda found: _error(found, 1),
     "mae": lambda found: _error(found, 4 / (np.pi - 2)),
     "r": _correlation,
+    "r2": _r_squared,
     "accuracy": lambda found: _share(found, found.counts.samples),
     "balanced_accuracy": lambda found: _share(found, of_mean(found.counts.strata)),
     "precision": lambda found: _share(found, of_mean(found.counts.called)),

@@ -12,7 +12,15 @@ from scipy.special import softmax
 
 from .._errors import InputError, Option, number_within
 from ..learners import ForestLearner
-from ..outcomes import HORIZON_METRICS, AtHorizon, Outcome, calibrated_hazard, status_at
+from ..outcomes import (
+    HORIZON_METRICS,
+    AtHorizon,
+    Outcome,
+    ScoredTable,
+    calibrated_hazard,
+    moments_of_outcomes,
+    status_at,
+)
 
 # 500 trees would take three times as long, for about 1% less error.
 _N_TREES = 150
@@ -68,6 +76,8 @@ class Kind(NamedTuple):
     # Takes the outcome, the cohort's `y`, a function that gives the last time that the models know
     # of, and any horizon. Returns the outcome as they can be scored.
     within_follow_up: Callable[..., Outcome] = _no_horizon
+    # Whether the outcome is a table, whose columns most learners must take one at a time.
+    is_table: bool = False
 
 
 def _mean(outputs: np.ndarray) -> np.ndarray:
@@ -129,6 +139,19 @@ def _up_to(
 
 def _all_samples(_: Outcome, y: np.ndarray, metric: str) -> Sides:
     return Sides(everyone := np.ones((1, len(y)), bool), everyone, [0])
+
+
+def _known_cells(_: Outcome, y: np.ndarray, metric: str) -> Sides:
+    return Sides(known := ~np.isnan(y.T), known, list(range(len(known))))
+
+
+def _in_own_units(_: Outcome, y: np.ndarray, held_out: Any, outputs: np.ndarray) -> np.ndarray:
+    means, sds = moments_of_outcomes(y, np.ones(len(y)))
+    return means + sds * outputs
+
+
+def _as_scored_table(outcome: Outcome, *more: Any) -> Outcome:
+    return ScoredTable(**vars(_no_horizon(outcome, *more)))
 
 
 def _each_class(classes: Any, y: np.ndarray, metric: str) -> Sides:
@@ -209,3 +232,10 @@ KINDS = {
         within_follow_up=_up_to,
     ),
 }
+KINDS["many outcomes"] = KINDS["regression"]._replace(
+    models=("AutoStack", "forest", "mean"),
+    sides=_known_cells,
+    scored=_in_own_units,
+    within_follow_up=_as_scored_table,
+    is_table=True,
+)

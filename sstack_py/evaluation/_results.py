@@ -102,6 +102,9 @@ class Comparison(Predicted, Summarised):
         repeats, with its 95% interval. What the samples are too few to estimate is NaN.
     by_level : DataFrame
         The same within each level of `by`, after the columns level and n_samples.
+    by_outcome : DataFrame
+        model, outcome, n_samples, mse, r2, r: for a table of outcomes, the scores that `table` has
+        the means of. The predictions then have `observed_<outcome>` and `predicted_<outcome>`.
     predictions : DataFrame
         model, repeat, fold, sample, group (if any), observed (or time and event), predicted, and
         `proba_<class>` or `survival_<time>`.
@@ -132,6 +135,7 @@ class Comparison(Predicted, Summarised):
 
     table: pd.DataFrame
     by_level: pd.DataFrame
+    by_outcome: pd.DataFrame
     fold_scores: pd.DataFrame
     tests: pd.DataFrame
     gain: pd.DataFrame
@@ -165,7 +169,7 @@ class Validation(Predicted, Summarised):
         few to estimate is NaN.
     tests : DataFrame
         As for `Comparison`, with a row for each metric and pair of models.
-    net_benefit : DataFrame
+    net_benefit, by_outcome : DataFrame
         As for `Comparison`.
     by_pattern : DataFrame
         The scores for each pattern of views, after the columns pattern and n_samples.
@@ -193,6 +197,7 @@ class Validation(Predicted, Summarised):
     net_benefit: pd.DataFrame
     by_pattern: pd.DataFrame
     by_level: pd.DataFrame
+    by_outcome: pd.DataFrame
     calibration: pd.DataFrame
     shifts: pd.DataFrame
     statement: str

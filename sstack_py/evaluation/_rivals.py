@@ -33,6 +33,9 @@ class Rivals:
 
     def predict(self, rival: Callable[[Rivals], _Fit | None]) -> Predictions:
         """Return the predictions of one of the methods below, which gives None if it has no use."""
+        # The baselines' forest is small, and takes a whole table of outcomes at once.
+        if self.kind.is_table and rival in RIVALS.values() and rival is not Rivals.presence:
+            return self.fold.each_outcome(lambda *one: Rivals(*one).predict(rival), self.seed)
         y = self.fold.labelled.y
         if not self.outcome.can_fit(y) or (fit := rival(self)) is None:
             return self.fold.uninformed(self.outcome)

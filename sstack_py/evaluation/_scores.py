@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -177,6 +177,26 @@ class Scorer:
                 table = whole if n_samples == len(self.tested) else self.among(chosen).table(rng)
                 tables.append(table.assign(**{name: level}, n_samples=n_samples)[columns])
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+
+    def by_outcome(self) -> pd.DataFrame:
+        """Return each model's scores for each of a table of outcomes; no rows for one outcome."""
+        outcome: Any = self.outcome
+        if not KINDS[outcome.task].is_table:
+            return pd.DataFrame(columns=["model", "outcome", "n_samples", "mse", "r2", "r"])
+
+        def scores(one: Pooled) -> pd.DataFrame:
+            y, ones = self.y[one.rows], np.ones(len(one.rows))
+            plain, ranked = (
+                outcome.score_each(y, one.outputs[f], ones) for f in ("values", "order")
+            )
+            return pd.DataFrame(plain | {"r": ranked["r"]})
+
+        counts = {"outcome": outcome.names, "n_samples": (~np.isnan(self.y[self.tested])).sum(0)}
+        tables = [
+            pd.DataFrame({"model": name} | counts).join(sum(map(scores, passes)) / len(passes))
+            for name, passes in self.models.items()
+        ]
+        return pd.concat(tables, ignore_index=True)
 
     def counts(self, model: str, metric: str) -> Counts:
         y, groups = self.y[self.tested], self._groups

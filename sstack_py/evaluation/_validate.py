@@ -16,6 +16,7 @@ from ..models import MemberModel
 from ._calibration import calibration_table
 from ._cohort import Cohort, read_cohort
 from ._decisions import net_benefit_table
+from ._kinds import KINDS
 from ._levels import columns_named, read_beside, read_levels
 from ._results import Predicted, Validation
 from ._scores import Scorer
@@ -34,6 +35,7 @@ def validate(
     by: Any = None,
     *,
     horizon: float | None = None,
+    known: Any = None,
     pos_label: Any = None,
     random_state: Seed = 0,
 ) -> Validation:
@@ -56,6 +58,9 @@ def validate(
         A category such as the site, or the name of that column of `X`, to score within each level.
     horizon : float, optional
         For survival, a time at which to score too, as in `compare`.
+    known : table, optional
+        For a model of several outcomes, those that the samples already have, as in its `predict`.
+        Only the others are scored.
     pos_label : optional
         The class that is scored; by default the threshold's or the model's, or as in `compare`.
     random_state : int, optional
@@ -77,14 +82,15 @@ def validate(
     >>> ss.validate(model, X[300:], y[300:]).table["metric"].tolist()
     ['mse', 'mae', 'r', 'calibration_slope']
     """
-    cohort, rng = read_cohort(_named(model), X, y, pos_label, horizon), generator(random_state)
+    cohort = read_cohort(_named(model), X, y, pos_label, horizon, known)
     # The model with the most views tells the most patterns apart.
     widest = max(cohort.readings, key=lambda name: len(cohort.readings[name].table.schema.views))
-    reading, known, y = cohort.readings[widest], cohort.rows[widest], cohort.observed.y
+    reading, rows, y = cohort.readings[widest], cohort.rows[widest], cohort.observed.y
     cores = [one.core for one in cohort.readings.values() if one.core is not None]
     grouped = next((core for core in cores if core.groups is not None), None)
-    units = cohort_groups(grouped, X, groups, reading.table, known, y)
-    levels = read_levels(X, by, reading.table.samples, known)
+    units = cohort_groups(grouped, X, groups, reading.table, rows, y)
+    levels = read_levels(X, by, reading.table.samples, rows)
+    rng = generator(random_state)
 
     scorer, predicted = (
         Scorer.of_cohort(cohort.found, y, units, cohort.outcome),
@@ -99,8 +105,9 @@ def validate(
             table=table,
             tests=paired_tests(scorer, cohort_test(scorer, resampled)),
             net_benefit=net_benefit_table(predicted.predictions, cohort.outcome),
-            by_pattern=scorer.by("pattern", _patterns(reading.table, known), table, rng),
+            by_pattern=scorer.by("pattern", _patterns(reading.table, rows), table, rng),
             by_level=scorer.by("level", levels and levels.labels, table, rng),
+            by_outcome=scorer.by_outcome(),
             calibration=_calibration(predicted),
             shifts=pd.DataFrame([one[:-1] for one in shifts.values()], columns=Shift._fields[:-1]),
             statement=cohort.observed.statement(cohort.outcome),
@@ -148,7 +155,7 @@ def cohort_groups(
 def _calibration(predicted: Predicted) -> pd.DataFrame:
     """Return the bands of each model; one that ranks risks but gives no curves has none."""
     predictions = predicted.predictions.drop(columns="risk_group", errors="ignore").dropna()
-    names = predictions["model"].unique()
+    names = [] if KINDS[predicted.outcome.task].is_table else predictions["model"].unique()
     tables = [calibration_table(predicted, name).assign(model=name) for name in names]
     columns = ["model", "of", "predicted", "observed", "low", "high", "n_samples"]
     return pd.concat(tables or [pd.DataFrame(columns=columns)], ignore_index=True)[columns]

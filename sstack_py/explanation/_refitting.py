@@ -9,11 +9,8 @@ import numpy as np
 
 from ..autostack import AUTOSTACKS
 from ..data import Table, unchecked
-from ..evaluation import Fold, Split
+from ..evaluation import FEWEST_TO_FIT, Fold, Split
 from ..outcomes import Labelled, Outcome
-
-# AutoStack's own limit, which the smallest study of a learning curve can fall below.
-_FEWEST_TO_FIT = 5
 
 
 def take(data: Labelled, rows: np.ndarray) -> Labelled:
@@ -35,7 +32,7 @@ def fit_autostack(data: Labelled, outcome: Outcome, seed: int) -> Callable[[Tabl
     """
     uninformed, model = outcome.uninformed(data.y), None
     usable = np.flatnonzero(data.table.present.any(axis=1))
-    if len(usable) >= _FEWEST_TO_FIT and outcome.can_fit(data.y[usable]):
+    if len(usable) >= FEWEST_TO_FIT and outcome.can_fit(data.y[usable]):
         with unchecked():
             model = AUTOSTACKS[outcome.task](random_state=seed, n_jobs=1, verbose=False)
             model.fit(take(data, usable), None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -370,9 +370,15 @@ def _predict_from_views(study: _Study, split: Split, seed: int) -> Outputs:
     """One fit serves for all, as AutoStack takes a view that is not offered as never fitted."""
     predict = fit_autostack(take(study.data, split.train), study.outcome, seed)
     table = study.data.table
-    views = set(table.schema.views)
+    views, together, test = set(table.schema.views), predict(table), table.take(split.test)
+
+    def without(gone: Collection[str]) -> np.ndarray:
+        outputs = together.copy()  # The training samples' outputs only set the fold's level.
+        outputs[split.test] = predict(test.without_views(gone))
+        return outputs
+
     return Outputs(
-        predict(table),
-        [predict(table.without_views(views - {view})) for view in table.schema.views],
-        [predict(table.without_views([view])) for view in table.schema.views],
+        together,
+        [without(views - {view}) for view in table.schema.views],
+        [without([view]) for view in table.schema.views],
     )

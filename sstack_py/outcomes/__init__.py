@@ -26,10 +26,11 @@ from ._labelled import (
     read_observed,
     read_outcomes,
 )
+from ._many_metrics import ScoredTable
 from ._many_numbers import Components, ManyNumbers, holds_many_outcomes, moments_of_outcomes
 from ._numbers import Numbers
 from ._outcome import Metric, Outcome, Targets
-from ._survival import Survival
+from ._survival import Survival, median_follow_up
 from ._survival_input import follow_up_advice, refuse_start_times, usual_columns
 from ._survival_metrics import status_at
 from ._time_scale import TimeScale
@@ -49,6 +50,7 @@ __all__ = [
     "Observed",
     "Outcome",
     "RiskSets",
+    "ScoredTable",
     "Steps",
     "Survival",
     "Targets",
@@ -64,6 +66,7 @@ __all__ = [
     "is_known",
     "kalbfleisch_prentice_steps",
     "kaplan_meier",
+    "median_follow_up",
     "moments_of_outcomes",
     "proportional_hazards",
     "read_known",

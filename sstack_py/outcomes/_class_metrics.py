@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from ._outcome import Metric, by_metric_name, weighted_mean
+from ._outcome import Metric, by_metric_name, mean_of_known, weighted_mean, weighted_sums
 
 if TYPE_CHECKING:
     from ._classes import Classes
@@ -18,16 +18,6 @@ if TYPE_CHECKING:
 _LEAST_CHANCE = 1e-4
 # Where the classes separate there is no best slope. A faint ridge ends the search for it.
 _STEEPEST, _FAINT_RIDGE, _MOST_NEWTON_STEPS = 10.0, 1e-6, 25
-
-
-def _sums(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return the weighted sums of (..., samples, columns), with the columns as the first axis."""
-    sums = weights @ values if values.ndim == 2 else (weights[..., None, :] @ values)[..., 0, :]
-    return np.moveaxis(sums, -1, 0)
-
-
-def _mean_of_known(values: np.ndarray) -> np.ndarray:
-    return np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
 
 
 def _brier(classes: Classes, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -53,9 +43,11 @@ def _from_calls(
 ) -> np.ndarray:
     marks = np.eye(outputs.shape[-1])
     called, actual = np.broadcast_arrays(marks[outputs.argmax(axis=-1)], marks[y])
-    sums = np.split(_sums(np.concatenate([called * actual, called, actual], axis=-1), weights), 3)
+    sums = np.split(
+        weighted_sums(np.concatenate([called * actual, called, actual], axis=-1), weights), 3
+    )
     found = score(_Calls(*(part / sums[-1].sum(axis=0) for part in sums)))
-    return _mean_of_known(found[classes.scored]) if of_one_class else found
+    return mean_of_known(found[classes.scored]) if of_one_class else found
 
 
 def _accuracy(calls: _Calls) -> np.ndarray:
@@ -63,7 +55,7 @@ def _accuracy(calls: _Calls) -> np.ndarray:
 
 
 def _balanced_accuracy(calls: _Calls) -> np.ndarray:
-    return _mean_of_known(_recall(calls))
+    return mean_of_known(_recall(calls))
 
 
 def _precision(calls: _Calls) -> np.ndarray:
@@ -97,7 +89,7 @@ def _from_chances(
     weights: np.ndarray,
 ) -> np.ndarray:
     found = [score(y == k, outputs[..., k], weights) for k in classes.scored]
-    return _mean_of_known(np.array(found))
+    return mean_of_known(np.array(found))
 
 
 def _weight_above(scores: np.ndarray, weights: np.ndarray, *counts: np.ndarray) -> list[np.ndarray]:
@@ -156,7 +148,7 @@ def _slope(is_case: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.
         fitted = expit(line[0][..., None] + line[1][..., None] * odds)
         miss, spread = is_case - fitted, fitted * (1 - fitted)
         terms = np.stack([miss, miss * odds, spread, spread * odds, spread * odds**2], axis=-1)
-        by_level, by_slope, a, b, c = _sums(terms, weights)
+        by_level, by_slope, a, b, c = weighted_sums(terms, weights)
         a, c = a + _FAINT_RIDGE, c + _FAINT_RIDGE
         return np.array([c * by_level - b * by_slope, a * by_slope - b * by_level]) / (a * c - b**2)
 

@@ -46,6 +46,16 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (values * weights).sum(axis=-1) / weights.sum(axis=-1)
 
 
+def weighted_sums(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the weighted sums of (..., samples, columns), with the columns as the first axis."""
+    sums = weights @ values if values.ndim == 2 else (weights[..., None, :] @ values)[..., 0, :]
+    return np.moveaxis(sums, -1, 0)
+
+
+def mean_of_known(values: np.ndarray) -> np.ndarray:
+    return np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
+
+
 def named(source: Source, position: int, then: str) -> str:
     """Return a column's quoted name and what follows it, or nothing if it has no name."""
     name = source.frame.columns[position]
@@ -76,7 +86,7 @@ class Outcome(ABC):
                 Option(name),
                 f" holds survival times with events, and this is for {cls.noun}. The times alone "
                 "would ignore the censoring; use ",
-                Phrase("AutoStackSurvival or ForestSurvival", "AutoStack", "--model auto"),
+                Phrase("AutoStackSurvival or ForestSurvival", "AutoStack", "--model AutoStack"),
                 ".",
             )
         return vector_source(y, name)

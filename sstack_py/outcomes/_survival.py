@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
@@ -26,6 +27,13 @@ from ._time_scale import TimeScale, rounded
 # The few who are followed longest, or shortest, would otherwise decide a tree's cuts.
 _HEAVIEST_QUANTILE, _WIDEST_WEIGHTS = 0.98, 32
 _FEWEST_EXPECTED_EVENTS, _LARGEST_LOG_RISK = 1e-3, 30
+
+
+def median_follow_up(y: np.ndarray) -> float:
+    """Return the reverse Kaplan-Meier estimate as R's survfit has it, or NaN if not reached."""
+    followed = kaplan_meier(np.column_stack([y[:, 0], 1 - y[:, 1]]))
+    around = [followed.times[followed.values <= 0.5 + margin][:1] for margin in (1e-9, -1e-9)]
+    return float(pd.Series(np.concatenate(around)).mean())
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,11 +151,8 @@ class Survival(Outcome):
     def describe(self, y: np.ndarray, source: Source) -> str:
         coding = read_events(source, self._coding_for(source))[1]
         marks = " or ".join(repr(label) for label, is_event in coding.items() if is_event)
-        # The reverse Kaplan-Meier estimate (Schemper and Smith 1996), as survival::survfit has it.
-        followed = kaplan_meier(np.column_stack([y[:, 0], 1 - y[:, 1]]))
-        around = [followed.times[followed.values <= 0.5 + margin][:1] for margin in (1e-9, -1e-9)]
-        ends = np.concatenate(around)
-        median = f"{rounded(ends.mean(), 4):g}" if len(ends) else "not reached"
+        followed = median_follow_up(y)
+        median = "not reached" if np.isnan(followed) else f"{rounded(followed, 4):g}"
         return (
             f"time {named(source, 0, ' ')}to an event, {int(y[:, 1].sum())} events"
             + (f" ({named(source, 1, ' is ')}{marks})" if marks else "")

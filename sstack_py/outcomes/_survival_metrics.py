@@ -101,12 +101,14 @@ def _integrated_brier(
 def _slope(_: Survival, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the slope of a Cox model on the predicted log hazards.
 
-    They are read from the middle of the curves, as a model's risks may have any scale.
+    They are read from the curves, as a model's risks may have any scale; and from their end, so
+    that a hazard ratio which fades is averaged over the follow-up, as Cox's model averages it.
     """
     risks = outputs[..., 0]
     if outputs.shape[-1] > 1:
-        alive = outputs[..., outputs.shape[-1] // 2]
-        risks = np.log(-np.log(np.clip(alive, _LEAST_CHANCE, 1 - _LEAST_CHANCE)))
+        alive = outputs[..., -1]
+        least = alive.min(initial=_LEAST_CHANCE, where=alive > 0)
+        risks = np.log(-np.log(np.clip(alive, least, 1 - _LEAST_CHANCE)))
     slopes = np.array([_cox_slopes(y, one, weights) for one in risks.reshape(-1, len(y))])
     return slopes.reshape(np.broadcast_shapes(risks.shape[:-1], weights.shape[:-1]))
 

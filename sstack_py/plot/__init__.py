@@ -6,6 +6,7 @@ from ._curves import precision_recall, predicted, roc
 from ._decisions import decision_curve
 from ._findings import explanation, learning_curves, view_value
 from ._matrices import confusion, mcc
+from ._outcomes import outcomes
 from ._parts import importance, staircase, view_choices, weights
 from ._scores import comparison, error_by_size, training_validation
 from ._survival import risk_groups, survival_curves
@@ -21,6 +22,7 @@ __all__ = [
     "importance",
     "learning_curves",
     "mcc",
+    "outcomes",
     "precision_recall",
     "predicted",
     "risk_groups",

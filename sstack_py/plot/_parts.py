@@ -101,6 +101,11 @@ def weights(source: Any, of: str | None = None, *, top: int = 40, ax: Axes | Non
     >>> ax = ss.plot.weights({"rna": 0.7, "protein": 0.3})
     """
     one_of(of, "of", (None, "views", "members"))
+    if hasattr(source, "outcome_table_"):
+        raise InputError(
+            "This plot is for a model of one outcome. For several, view_table() says how well each "
+            "view predicts them, and plot.outcomes ranks a sample's predictions."
+        )
     has_shares = hasattr(source, "view_table")
     if of == "views" and not has_shares:
         raise InputError(f"Only AutoStack has a share for each view; got {type(source).__name__}.")
