@@ -69,13 +69,13 @@ def test_a_single_view_is_set_against_no_features(study):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_only_a_view_that_is_really_too_small_is_warned_of(n_jobs):
+def test_only_a_view_that_is_really_too_small_is_noted(n_jobs):
     rng = np.random.default_rng(0)
     cheap, costly = rng.normal(size=(2, 60, 2))
     X, y = {"cheap": cheap, "costly": costly}, cheap[:, 0] + costly[:, 0]
     options = {"cv": 3, "repeats": 1, "random_state": 0, "n_jobs": n_jobs}
     costly[24:] = np.nan
-    assert ss.view_value(X, y, **options).curves["n_with_view"].between(1, 9).any()
+    result = ss.view_value(X, y, **options)
+    assert result.curves["n_with_view"].between(1, 9).any() and not result.notes
     costly[9:] = np.nan
-    with pytest.warns(ss.InputWarning, match="'costly' are not used"):
-        ss.view_value(X, y, **options)
+    assert "learnt nothing from view(s) 'costly'" in ss.view_value(X, y, **options).notes[0]

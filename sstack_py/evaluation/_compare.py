@@ -183,12 +183,12 @@ def read_study(
     if isinstance(X, Labelled):
         return X
     is_name = isinstance(groups, str)
-    is_table = takes_table and task in (None, "regression") and holds_many_outcomes(y)
+    is_table = task in (None, "regression") and holds_many_outcomes(y)
     kind = choose_kind(y, "regression" if is_table else task, estimators, X=X)
     return read_labelled(
         X,
         y,
-        ManyNumbers if is_table else kind,
+        ManyNumbers if is_table and takes_table else kind,  # Numbers refuses a table.
         groups=None if is_name else groups,
         groups_column=groups if is_name else groups_column(estimators),
         views=views,

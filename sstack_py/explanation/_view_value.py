@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import textwrap
-import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._errors import InputError, InputWarning, Option, one_of, whole_number
+from .._errors import InputError, Option, one_of, some, whole_number
 from .._tasks import Seed, draw_seed, generator, one_blas_thread, run_tasks
 from ..data import Views
 from ..evaluation import (
@@ -268,9 +267,7 @@ class ViewFolds:
         # Without the view, and with all of it, the fold's own fit gives the score.
         designs = sorted({design for _, design in curves if 0 < design.measured < 1})
         tasks = [(*fold, design) for design in designs for fold in first_deal]
-        # A view may be too small in these reduced studies only. The folds warned of the real one.
-        with warnings.catch_warnings(action="ignore", category=InputWarning):
-            found = iter(study.run(_predict_from_design, tasks, n_jobs, "curves", verbose))
+        found = iter(study.run(_predict_from_design, tasks, n_jobs, "curves", verbose))
         points = {design: [next(found) for _ in first_deal] for design in designs}
         rows = [self._point(more, design, points.get(design)) for more, design in curves]
         return ViewValue(
@@ -279,8 +276,19 @@ class ViewFolds:
             study.metric,
             study.outcome.pos_label,
             study.data.statement(study.outcome),
-            presence_notes(study.data),
+            [*presence_notes(study.data), *self._unused_notes()],
         )
+
+    def _unused_notes(self) -> list[str]:
+        """Name the views from which alone every fold predicts the same for all."""
+        table, unused = self.study.data.table, []
+        for at, name in enumerate(table.schema.views):
+            tested = (split.test[table.present[split.test, at]] for split, _ in self.folds)
+            own = [one.alone[at][rows] for one, rows in zip(self.found, tested, strict=True)]
+            own = [outputs for outputs in own if len(outputs) > 1]
+            unused += [name] if own and all((one == one[0]).all() for one in own) else []
+        note = f"AutoStack learnt nothing from view(s) {some(unused)}, as when too few have them."
+        return [note] if unused else []
 
     def _point(
         self, more: str, design: Design, outputs: list[np.ndarray] | None
