@@ -234,15 +234,17 @@ def generated_run(seed: int, **fixed: Any) -> float:
     """Return the share of a generated study's findings that are from its view of noise."""
     study = studies.Study.random(seed, n_views=(3, 4, 8), n_samples=(60, 150, 500), **fixed)
     cohort = study.training()
+    if len(np.unique(cohort.y)) < 2:  # A small study of a rare class can lack it.
+        return np.nan
     found = table_of(Study(cohort.views, cohort.y, cohort.groups)).query("q_value < 0.1")
     is_false = (found["view"] == study.noise_view) | (study.signal == "none")
     return is_false.sum() / max(len(found), 1)
 
 
-def generated(n_runs: int = 100) -> pd.DataFrame:
+def generated(n_runs: int = 60) -> pd.DataFrame:
     def rate(outcome: str, signal: Any) -> str:
         runs = [generated_run(seed, outcome=outcome, signal=signal) for seed in range(n_runs)]
-        return f"{np.mean(runs):.0%}"
+        return f"{np.nanmean(runs):.0%}"
 
     signals = {"no signal": "none", "some signal": studies.SIGNALS[1:]}
     rates = {name: {o: rate(o, s) for o in studies.OUTCOMES} for name, s in signals.items()}

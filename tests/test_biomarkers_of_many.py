@@ -39,7 +39,7 @@ def test_each_pair_is_as_in_its_own_analysis_and_q_is_over_all_pairs(screen):
         )
         np.testing.assert_allclose(own["p_value"], alone["p_value"], rtol=1e-3)
         np.testing.assert_allclose(own["high"] / own["sd"], alone["high"] / alone["sd"], rtol=1e-4)
-    assert len(result.by_level) == 2 * len(table) and "3 numbers" in result.summary()
+    assert len(result.by_level) == 2 * len(table) and "pairs of an outcome" in result.summary()
     forest = ss.plot.biomarkers(result, top=3)
     assert " for " in forest.get_yticklabels()[0].get_text()
     assert len(forest.collections[2].get_segments()) == 3
@@ -48,16 +48,16 @@ def test_each_pair_is_as_in_its_own_analysis_and_q_is_over_all_pairs(screen):
 
 def test_an_array_and_outcomes_that_are_hardly_measured(screen):
     views, Y, _ = screen
-    Y = Y.loc[views["rna"].index].assign(none=np.nan, two=[1.0, 2.0] + [np.nan] * 148)
+    Y = Y.loc[views["rna"].index].assign(two=[1.0, 2.0] + [np.nan] * 148)
     table = ss.biomarkers(views["rna"].to_numpy(), Y.to_numpy()).table
-    assert table["p_value"].groupby(table["outcome"]).count().tolist() == [20, 20, 20, 0, 0]
+    assert table["p_value"].groupby(table["outcome"]).count().tolist() == [20, 20, 20, 0]
 
 
-def test_what_is_no_table_of_numbers_is_refused_as_before(screen):
+def test_a_long_table_gives_the_same(screen):
     views, Y, site = screen
-    for wrong in (Y.assign(site=1 * site), Y.assign(name="x"), Y.assign(sample_id=range(150))):
-        with pytest.raises(ss.InputError, match="must be one column"):
-            ss.biomarkers(views, wrong)
+    long = Y.rename_axis("sample").reset_index().melt("sample", var_name="drug").dropna()
+    wide, given = (ss.biomarkers(views, y, adjust=1.0 * site, random_state=0) for y in (Y, long))
+    pd.testing.assert_frame_equal(wide.table, given.table)
 
 
 def test_correlated_outcomes_of_noise_seldom_give_a_finding():

@@ -98,8 +98,8 @@ def biomarkers(
     rng, reading = generator(random_state), {"task": task, "views": views, "transform": transform}
     with one_blas_thread():
         study = read_marker_study(X, y, groups, adjust, by, pos_label=pos_label, **reading)
-        names = [] if study.several is None else study.several.columns.tolist()
-        studies = [study.of_outcome(name) for name in names] or [study]
+        names = study.names
+        studies = [study.of_outcome(place) for place in range(len(names))] or [study]
         halves, tasks = draw_halves(units_of(study.data), rng), [(one,) for one in studies]
         shown = verbose if names else False
         scans = list(
@@ -138,7 +138,7 @@ def biomarkers(
         effect_name=regression.effect,
         meaning=regression.rise + ("" if label is None else " named" if others else f" {label!r}"),
         outcome=study.outcome,
-        statement=study.statement,
+        statement=study.data.statement(study.outcome),
         notes=_notes(study, scans, len(table) - sum(sizes), panel_size),
     )
 
@@ -159,7 +159,7 @@ def _scan(halves: np.ndarray, study: MarkerStudy) -> _Scan:
 
 
 def _notes(study: MarkerStudy, scans: list[_Scan], n_untested: int, panel_size: int) -> list[str]:
-    notes, rows = [*study.notes], "feature(s)" if study.several is None else "pair(s)"
+    notes, rows = [*study.notes], "pair(s)" if study.names else "feature(s)"
     if curved := [name for name in study.covariates if any(name in s.curved for s in scans)]:
         notes.append(f"A straight line did not fit {some(curved)}, so a curve is adjusted for.")
     if n_untested:
@@ -167,6 +167,6 @@ def _notes(study: MarkerStudy, scans: list[_Scan], n_untested: int, panel_size: 
             f"{n_untested} {rows} were not tested: the feature is nearly constant, or the "
             "covariates leave nothing of it, or of the outcome."
         )
-    if study.several is not None and panel_size:
+    if study.names and panel_size:
         notes.append("A panel is for one outcome: to get one, give that column alone.")
     return notes

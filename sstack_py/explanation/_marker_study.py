@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._errors import InputError, Option, some
-from ..data import Source, Views, beside, has_ids, is_id_name
+from .._errors import InputError, Option
+from ..data import Views, has_ids
 from ..evaluation import Levels, read_levels, read_study
 from ..outcomes import Labelled, Numbers, Outcome
 from ._adjustment import read_covariates
@@ -20,7 +20,6 @@ from ._scan import Scanner
 
 # With fewer, hardly any p-value can pass a correction for many tests.
 _FEWEST_UNITS_FOR_POWER = 12
-_MOST_MARKS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +31,17 @@ class MarkerStudy:
     levels: Levels | None  # of `by`
     scanner: Scanner
     notes: list[str]
-    statement: str
-    several: pd.DataFrame | None = None  # if `y` is a table of outcomes, those of these samples
 
-    def of_outcome(self, name: str) -> MarkerStudy:
-        """Return the study of one of several outcomes; its `y` has NaN for a gap."""
-        assert self.several is not None
-        y = self.several[name].to_numpy()
-        return replace(self, data=replace(self.data, y=y), scanner=self.scanner.among(y == y))
+    @property
+    def names(self) -> list[str]:
+        """Those of a table of outcomes; empty for one outcome."""
+        return list(getattr(self.outcome, "names", ()))
+
+    def of_outcome(self, place: int) -> MarkerStudy:
+        """Return the study of one column of a table of outcomes; its `y` has NaN for a gap."""
+        y = self.data.y[:, place]
+        data, scanner = replace(self.data, y=y), self.scanner.among(~np.isnan(y))
+        return replace(self, data=data, outcome=Numbers(), scanner=scanner)
 
     @property
     def regression(self) -> Regression:
@@ -77,12 +79,7 @@ def read_marker_study(
     views: Views,
     transform: Any,
 ) -> MarkerStudy:
-    several = _outcome_table(y) if task in (None, Numbers.task) else None
-    if several is not None:  # Their mean stands in for them, while the samples are matched.
-        mean = ((several - several.mean()) / several.std()).mean(axis=1)
-        mean.attrs, task = several.attrs, Numbers.task
-        y = mean.rename("mean of the outcomes")
-    data = read_study(X, y, groups, task=task, views=views)
+    data = read_study(X, y, groups, task=task, views=views, takes_table=True)
     raw, data = data.table, replace(data, table=data.table.transformed(transform))
     raw.schema.require_few_levels()
     covariates, adjusted = read_covariates(adjust, X, y, data)
@@ -113,33 +110,4 @@ def read_marker_study(
     table, depths, depth_notes = even_out_depth(raw, data.table, transform, residuals)
     columns = np.setdiff1d(np.arange(table.values.shape[1]), adjusted)
     scanner = Scanner.of(table, columns, _with_levels(covariates, levels), depths, data.groups)
-    statement, notes = data.statement(outcome), notes + depth_notes
-    if several is not None:
-        several = several.iloc[data.y_rows]
-        statement = (
-            f"Outcomes: {several.shape[1]} numbers ({some(several.columns, 3)}), "
-            f"{several.isna().to_numpy().mean():.0%} missing; {len(several)} samples have any."
-        )
-    return MarkerStudy(
-        data, outcome, covariates, adjusted, levels, scanner, notes, statement, several
-    )
-
-
-def _outcome_table(y: Any) -> pd.DataFrame | None:
-    """Return `y` as checked numbers if it is a table of several outcomes, and otherwise None."""
-    given = beside(None, y, "y")
-    if len(getattr(given, "shape", ())) != 2 or given.shape[1] < 2:
-        return None
-    frame = pd.DataFrame(given)
-    # A column of ids, of text, or of marks such as the event says that something else is meant.
-    are_marks = (frame.nunique() <= _MOST_MARKS) & (frame.count() > 2 * _MOST_MARKS)
-    are_text = [dtype.kind not in "fiu" for dtype in frame.dtypes]
-    if are_marks.any() or any(are_text) or any(map(is_id_name, frame.columns)):
-        return None
-    source = Source("y", Option("y"), frame)
-    columns = (replace(source, frame=frame.iloc[:, [at]]) for at in range(frame.shape[1]))
-    table = pd.DataFrame(
-        np.column_stack([Numbers.values(one) for one in columns]), frame.index, source.names
-    )
-    table.attrs = dict(getattr(given, "attrs", {}))
-    return table
+    return MarkerStudy(data, outcome, covariates, adjusted, levels, scanner, notes + depth_notes)

@@ -21,7 +21,7 @@ from ..data import unchecked
 from ..evaluation import Predictions, Scorer, Split, make_splits, scoring_outcome
 from ..models import WithRiskGroups
 from ..outcomes import Labelled, Outcome
-from ._formula import Formula, rounded
+from ._formula import Formula, number, rounded
 from ._likelihoods import fit_ridge
 from ._marker_study import MarkerStudy
 from ._marker_tables import feature_names, q_values
@@ -178,8 +178,9 @@ def _verdict(gain: pd.DataFrame, outcome: Outcome, size: int, has_covariates: bo
     mean, low, high = gain.set_index("metric").loc[name]
     rival = "the covariates" if has_covariates else "a model without features"
     says = f"adds to {rival}" if low > 0 else f"adds nothing to {rival}, as far as this study shows"
-    interval = f" [{low:.2g}, {high:.2g}]" if low == low else ""
+    mean, *ends = map(number, rounded(np.array([mean, low, high], float), 2))
+    interval = "" if np.isnan(low) else f" [{ends[0]}, {ends[1]}]"
     return (
         f"The panel of {size} feature(s) {says}: on samples that did not choose it, the gain in "
-        f"{outcome.metrics[name].title} is {mean:.2g}{interval}."
+        f"{outcome.metrics[name].title} is {mean}{interval}."
     )

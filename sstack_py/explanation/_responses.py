@@ -46,6 +46,10 @@ def _numbers(outcome: Outcome, y: np.ndarray) -> list[Response]:
     return [Response(standardised(y[None])[0][0], None, spread, ranks if is_wild else None)]
 
 
+def _columns(outcome: Outcome, y: np.ndarray) -> list[Response]:
+    return [response for column in y.T for response in _numbers(outcome, column)]
+
+
 def _classes(outcome: Any, y: np.ndarray) -> list[Response]:
     return [Response(1.0 * (y == at), outcome.labels.tolist()[at]) for at in outcome.scored]
 
@@ -61,3 +65,4 @@ REGRESSIONS = {
     "classification": Regression("odds ratio", "the class", True, Logistic, RatioModel, _classes),
     "survival": Regression("hazard ratio", "an earlier event", True, Cox, RatioModel, _times),
 }
+REGRESSIONS["many outcomes"] = REGRESSIONS["regression"]._replace(responses=_columns)
