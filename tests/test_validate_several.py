@@ -90,6 +90,17 @@ def test_equal_models_seldom_differ():
     assert np.mean(np.less(p_values, 0.05)) <= 0.1 and 0.4 < np.mean(p_values) < 0.65
 
 
+def test_models_that_read_the_events_differently_are_refused():
+    views, y = ss.datasets.make_survival(60)
+    models = {
+        name: ss.ForestSurvival(5).fit(views, y.assign(event=y["event"] + lowest))
+        for name, lowest in (("0 and 1", 0), ("1 and 2", 1))
+    }
+    with pytest.raises(ss.InputError, match="events in different codes"):
+        ss.validate(models, views, y.assign(event=1))
+    assert len(ss.validate(models, views, y.astype({"event": bool})).tests)
+
+
 def test_bad_models(study):
     views, y = study
     numbers = ss.ForestRegressor(5).fit(views, y)

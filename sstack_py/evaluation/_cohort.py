@@ -71,31 +71,13 @@ def read_cohort(
     """`given` is the outcomes that the samples already have, for models of several."""
     readings = {name: _read(model, X, y, given, len(models) > 1) for name, model in models.items()}
     outcome, pos_label = _shared_outcome(readings), _first_label(pos_label, readings)
-    # Each model holds the outcomes to its own coding and unit of time.
-    seen = [read_observed(X, y, one.outcome, one.table.samples) for one in readings.values()]
-    ids = [text_index(one.table.samples) for one in readings.values()]
-    known = (own[part.known] for own, part in zip(ids, seen, strict=True))
-    shared = reduce(lambda left, right: left[left.isin(right)], known)
-    if len(shared) < 2:
-        raise InputError(
-            f"Only {len(shared)} sample of X has an outcome and a view for each model; at least 2 "
-            "are needed."
-        )
-    rows = {name: own.get_indexer(shared) for name, own in zip(readings, ids, strict=True)}
-    kept = ids[0][seen[0].known].isin(shared)
-    left_out = seen[0].left_out | {"that not every model can predict": int((~kept).sum())}
-    observed = seen[0]._replace(known=seen[0].known[kept], y=seen[0].y[kept], left_out=left_out)
+    rows, observed = _shared_samples(readings, X, y)
     if given is not None:  # What was given comes back as it was, so it is no prediction.
-        cells = read_outcomes(
-            X, given, outcome, "known", next(iter(readings.values())).table.samples
-        )
-        observed = observed._replace(
-            y=np.where(np.isnan(cells[observed.known]), observed.y, np.nan)
-        )
+        samples = next(iter(readings.values())).table.samples
+        is_new = np.isnan(read_outcomes(X, given, outcome, "known", samples)[observed.known])
+        observed = observed._replace(y=np.where(is_new, observed.y, np.nan))
         if np.isnan(observed.y).all():
-            raise InputError(
-                "Every outcome is among those ", Option("known"), "; none is left to score."
-            )
+            raise InputError(Option("known"), " has every outcome, so none is left to score.")
     outcome = KINDS[outcome.task].within_follow_up(
         outcome.for_scoring(observed.y, pos_label),
         observed.y,
@@ -106,6 +88,34 @@ def read_cohort(
     return Cohort(readings, rows, observed, outcome, found)
 
 
+def _shared_samples(
+    readings: Mapping[str, Reading], X: Any, y: Any
+) -> tuple[dict[str, np.ndarray], Observed]:
+    """Return each model's rows for the samples that all can score, and the first's outcomes."""
+    # Each model holds the outcomes to its own coding and unit of time.
+    seen = [read_observed(X, y, one.outcome, one.table.samples) for one in readings.values()]
+    ids = [text_index(one.table.samples) for one in readings.values()]
+    known = [own[part.known] for own, part in zip(ids, seen, strict=True)]
+    shared = reduce(lambda left, right: left[left.isin(right)], known)
+    if len(shared) < 2:
+        raise InputError(
+            f"Only {len(shared)} sample of X has an outcome and a view for each model; at least 2 "
+            "are needed."
+        )
+    first, *others = (
+        part.y[own.get_indexer(shared)] for own, part in zip(known, seen, strict=True)
+    )
+    if not all(np.array_equal(first, other, equal_nan=True) for other in others):
+        raise InputError(
+            "The models were fitted on events in different codes, so they read ",
+            Option("y"),
+            " differently. Give its events as true and false.",
+        )
+    rows = {name: own.get_indexer(shared) for name, own in zip(readings, ids, strict=True)}
+    left_out = seen[0].left_out | {"that not every model can predict": len(known[0]) - len(shared)}
+    return rows, seen[0]._replace(known=ids[0].get_indexer(shared), y=first, left_out=left_out)
+
+
 def _first_label(given: Any, readings: Mapping[str, Reading]) -> Any:
     labels = [given, *(one.pos_label for one in readings.values())]
     return next((label for label in labels if label is not None), None)
@@ -113,19 +123,18 @@ def _first_label(given: Any, readings: Mapping[str, Reading]) -> Any:
 
 def _shared_outcome(readings: Mapping[str, Reading]) -> Outcome:
     """Return the outcome that all models predict, as the first of ours learnt it."""
-    kinds = {
-        name: (
-            one.outcome.noun,
-            *map(str, getattr(one.outcome, "labels", getattr(one.outcome, "names", ()))),
-        )
-        for name, one in readings.items()
-    }
+    kinds = {name: (one.outcome.noun, *_names_in(one.outcome)) for name, one in readings.items()}
     if len(set(kinds.values())) > 1:
-        listed = "; ".join(
-            f"{name!r} predicts {' '.join(kind[:10])}" for name, kind in kinds.items()
+        listed = (
+            f"{name!r} predicts {noun} {some(own)}".strip() for name, (noun, *own) in kinds.items()
         )
-        raise InputError(f"The models must predict the same outcome, but {listed}.")
+        raise InputError(f"The models must predict the same outcome, but {'; '.join(listed)}.")
     return min(readings.values(), key=lambda one: one.core is None).outcome
+
+
+def _names_in(outcome: Outcome) -> list[Any]:
+    """Return its classes, or the columns of a table of outcomes."""
+    return list(getattr(outcome, "labels", getattr(outcome, "names", ())))
 
 
 def _read(model: Any, X: Any, y: Any, given: Any, is_one_of_several: bool) -> Reading:

@@ -64,10 +64,9 @@ def compare(
         Each is a scikit-learn estimator, or one of "AutoStack", "forest", "knn + forest", "linear"
         and "best view", which are the default. For survival the default is "AutoStack", "forest",
         "Cox" (one for each narrow view) and "Kaplan-Meier"; for a table of outcomes, "AutoStack",
-        "forest" (one for each) and "mean". "presence" is always added.
-        A view's
-        name, or several as "clinic+lab", is AutoStack on those alone: a baseline, to which the
-        other views are then said to add or not.
+        "forest" (one for each) and "mean". "presence" is always added. A view's name, or several
+        as "clinic+lab", is AutoStack on those alone: a baseline, to which the other views are then
+        said to add or not.
     groups : array-like or str, optional
         Each sample's patient, or the name of that column of `X`. Folds keep groups whole, and
         models that take groups get them.

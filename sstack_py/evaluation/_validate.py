@@ -50,7 +50,7 @@ def validate(
     X : dict of tables, list of tables, or table
         The new samples. Each model takes the views or the columns that it knows.
     y : array-like or DataFrame
-        Their outcomes. Samples without one are left out.
+        Their outcomes, of the kind that the models predict. Samples without one are left out.
     groups : array-like or str, optional
         Each sample's patient, or the name of that column of `X`; by default the column that the
         model names, if `X` has it. The intervals resample whole groups.
@@ -92,10 +92,8 @@ def validate(
     levels = read_levels(X, by, reading.table.samples, rows)
     rng = generator(random_state)
 
-    scorer, predicted = (
-        Scorer.of_cohort(cohort.found, y, units, cohort.outcome),
-        cohort.predicted(units),
-    )
+    scorer = Scorer.of_cohort(cohort.found, y, units, cohort.outcome)
+    predicted = cohort.predicted(units)
     shifts = {one.view: one for name in cohort.found for one in shifted_views(cohort.table(name))}
     with one_blas_thread():
         resampled = scorer.resampled(rng)

@@ -111,17 +111,11 @@ def _several_samples(table: pd.DataFrame, shown: pd.Index, title: str, ax: Axes 
         )
         x, y = ids.get_indexer(cells["sample"]), shown.get_indexer(cells["outcome"])
         if has_numbers:
-            for *place, cell in zip(x, y, cells.itertuples(), strict=True):
+            for column, row, cell in zip(x, y, cells.itertuples(), strict=True):
                 bounds = "measured" if cell.is_known else f"{cell.low:.0f}–{cell.high:.0f}"
                 ink = "white" if abs(cell.percentile - 50) > 30 else "black"
-                ax.text(
-                    *place,
-                    f"{cell.percentile:.0f} ({bounds})",
-                    color=ink,
-                    ha="center",
-                    va="center",
-                    size=7,
-                )
+                text = f"{cell.percentile:.0f} ({bounds})"
+                ax.text(column, row, text, color=ink, ha="center", va="center", size=7)
         else:
             is_clear = ((cells["low"] > 50) | (cells["high"] < 50)).to_numpy()
             ax.scatter(x[is_clear], y[is_clear], 4, "white", linewidths=0)
