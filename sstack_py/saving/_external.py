@@ -13,7 +13,6 @@ from copy import deepcopy
 from functools import cache
 from types import MethodType, ModuleType
 from typing import Any
-from unittest.mock import patch
 from zipfile import ZipFile
 
 from sklearn.base import BaseEstimator
@@ -33,6 +32,8 @@ _DISTRIBUTIONS = {"sklearn": "scikit-learn", "sksurv": "scikit-survival"}
 
 @cache
 def _skops() -> ModuleType:
+    from unittest.mock import patch  # It imports asyncio, which is slow.
+
     # Without this, importing skops fails under scikit-learn 1.6 where anndata is installed.
     with patch.dict(os.environ, SCIPY_ARRAY_API="1"):
         return _extras.import_extra("skops.io", "skops")

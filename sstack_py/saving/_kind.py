@@ -52,6 +52,6 @@ def estimator(made_by: type, arguments: str, fitted: str, training_data: str = "
         made_by,
         f"{arguments} views groups transform random_state n_jobs verbose",
         f"{fitted} schema_ outcome_ members_ n_samples_ n_without_outcome_ n_without_view_ "
-        "left_out_ r_attributes_",
+        "left_out_ r_attributes_ outcome_statement_ layers_",
         f"{training_data} sample_hashes_",
     )

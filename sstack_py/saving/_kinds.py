@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
@@ -14,23 +16,9 @@ from ..data import Scale, Schema, Sizes, Watched
 from ..forest import Trees
 from ..learners import AsGiven, ConstantPredictor, Design, ForestPredictor, SklearnPredictor
 from ..models import FittedMember, ForestClassifier, ForestRegressor, MemberModel
-from ..multiview import (
-    BoostedTreesPredictor,
-    ElasticNetMeta,
-    LinearPredictor,
-    MultiViewStackClassifier,
-    NeighboursPredictor,
-    NetworkPredictor,
-    Preparation,
-    PreparedPredictor,
-    QuadraticPredictor,
-    Recalibration,
-    SklearnMeta,
-)
 from ..outcomes import BaselineHazard, Classes, Numbers, Survival, TimeScale
 from ._autostack_kinds import AUTOSTACK_KINDS
 from ._kind import Kind, estimator
-from ._panel_kinds import PANEL_KINDS
 
 _FOREST = "n_estimators max_features min_samples_split min_samples_leaf max_depth max_samples"
 _BOOSTING = "n_estimators estimator n_trees max_features edge voting"
@@ -62,12 +50,6 @@ _ESTIMATORS = {
     ),
     "greedy-boosting": estimator(
         BoostSHClassifier, _BOOSTING, "history_ class_prior_", training_data="sample_weights_"
-    ),
-    "multi-view-stack": estimator(
-        MultiViewStackClassifier,
-        "preset clinical learners final_estimator correction cv pos_label",
-        "meta_ stand_ins_ pos_label_ mcc_matrix_ held_out_ap_",
-        training_data="held_out_ training_classes_",
     ),
 }
 
@@ -101,17 +83,6 @@ _PARTS = {
         HeldOutMoments, "n_resamples by_resample pooled outcome_variance mean_squared_errors"
     ),
     "moments": Kind(Moments, "n_samples means root"),
-    # Multi-view stacking
-    "prepared-predictor": Kind(PreparedPredictor, "preparation inner class_order"),
-    "preparation": Kind(Preparation, "design powers"),
-    "boosted-trees": Kind(BoostedTreesPredictor, "n_classes classes trees baseline"),
-    "linear": Kind(LinearPredictor, "n_classes classes coefficients intercepts loss"),
-    "network": Kind(NetworkPredictor, "n_classes classes weights biases"),
-    "neighbours": Kind(NeighboursPredictor, "n_classes classes points point_classes n_neighbours"),
-    "quadratic": Kind(QuadraticPredictor, "n_classes classes offsets means axes shrinkage"),
-    "elastic-net-meta": Kind(ElasticNetMeta, "weights intercepts scored recalibration"),
-    "recalibration": Kind(Recalibration, "patterns influence slopes offsets"),
-    "external-meta": Kind(SklearnMeta, "estimator scored"),
 }
 
 
@@ -138,13 +109,31 @@ _WRAPPERS = {
     ),
 }
 
-KINDS = _ESTIMATORS | _PARTS | AUTOSTACK_KINDS | PANEL_KINDS | _WRAPPERS
-KINDS |= {
-    name: kind._replace(fitted=f"{kind.fitted} outcome_statement_ layers_")
-    for name, kind in KINDS.items()
-    if issubclass(kind.made_by, MemberModel)
-}
-_NAMES = {kind.made_by: name for name, kind in KINDS.items()}
+_USUAL = _ESTIMATORS | _PARTS | AUTOSTACK_KINDS | _WRAPPERS
+_NAMES = {kind.made_by: name for name, kind in _USUAL.items()}
+
+
+@cache
+def _others() -> dict[str, Kind]:
+    """Return the kinds whose packages are slow to import. Loading an AutoStack never asks."""
+    from ._multiview_kinds import MULTIVIEW_KINDS
+    from ._panel_kinds import PANEL_KINDS
+
+    return MULTIVIEW_KINDS | PANEL_KINDS
+
+
+class _Kinds(Mapping[str, Kind]):
+    def __getitem__(self, name: str) -> Kind:
+        return _USUAL.get(name) or _others()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_USUAL | _others())
+
+    def __len__(self) -> int:
+        return len(_USUAL | _others())
+
+
+KINDS = _Kinds()
 
 
 def innermost(model: Any) -> Any:
@@ -159,5 +148,6 @@ def innermost(model: Any) -> Any:
 
 def kind_name(value: Any) -> str | None:
     """Return the name of the value's kind, or None if it is not ours."""
-    name = _NAMES.get(type(value))
+    if (name := _NAMES.get(type(value))) is None:
+        return next((name for name, kind in _others().items() if kind.made_by is type(value)), None)
     return None if name in _WRAPPERS and not isinstance(innermost(value), MemberModel) else name

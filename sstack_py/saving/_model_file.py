@@ -15,8 +15,6 @@ from .._version import __version__
 from ..cran import is_stack_result
 from ..models import MemberModel
 from ._archive import check_sizes, require
-from ._format1 import read_format_1
-from ._format1_pickle import read_pickle
 from ._kind import Fields
 from ._kinds import innermost, kind_name
 from ._objects import read_format_2, write_objects
@@ -119,6 +117,8 @@ def from_bytes(data: bytes | bytearray, *, trusted: Iterable[Any] = ()) -> Any:
 
 def from_release_1_pickle(data: bytes | bytearray, *, trusted: Iterable[Any] = ()) -> Any:
     """Return the model in the pickle of an R fit of release 0.1.0."""
+    from ._format1_pickle import read_pickle
+
     names = trusted_names(trusted)
     with _reporting_damage(_IN_MEMORY):
         model = read_pickle(bytes(data), names)
@@ -163,6 +163,8 @@ def _read(file: BinaryIO, name: str, trusted: Iterable[Any]) -> tuple[Any, Field
     with _reporting_damage(name), ZipFile(file) as archive:
         contents = _contents(archive, name, n_bytes)
         if contents["version"] == 1:
+            from ._format1 import read_format_1  # It imports every method.
+
             model = read_format_1(archive, contents, names)
         else:
             model = read_format_2(archive, contents["objects"], names)

@@ -11,7 +11,6 @@ from ..data import Schema
 from ..forest import IS_CATEGORY, RULE_BITS, Trees
 from ..learners import Design, ForestPredictor
 from ..models import FittedMember, MemberModel
-from ..multiview import BoostedTreesPredictor, Preparation, PreparedPredictor
 from ._archive import require, within
 from ._kinds import kind_name
 
@@ -36,7 +35,7 @@ def check_own(part: Any) -> None:
         require(np.array_equal(np.sort(columns), np.arange(width)), "the views miss columns")
         known = all(type(column) is int and 0 <= column < width for column in part.levels)
         require(known, "a category is no column")
-    elif isinstance(part, Preparation):
+    elif kind_name(part) == "preparation":
         require(isinstance(part.design, Design), "a preparation has no design")
         if part.powers is not None:
             fits = part.powers.shape == (*part.design.columns.shape, 4)
@@ -55,14 +54,14 @@ def _check_members(members: list[Any], schema: Schema, n_outputs: int) -> None:
 
 
 def _check_predictor(predictor: Any, n_levels: np.ndarray, n_outputs: int) -> None:
-    if isinstance(predictor, PreparedPredictor):
-        require(isinstance(predictor.preparation, Preparation), "a preparation is missing")
+    if kind_name(predictor) == "prepared-predictor":
+        require(kind_name(predictor.preparation) == "preparation", "a preparation is missing")
         design, powers = predictor.preparation.design, predictor.preparation.powers
         keeps_codes = (design.level < 0) & np.isnan(design.fill) & (powers is None)
         _check_predictor(predictor.inner, n_levels[design.columns] * keeps_codes, n_outputs)
     elif isinstance(predictor, Rotated):
         _check_predictor(predictor.inner, n_levels, len(predictor.loadings))
-    elif isinstance(predictor, BoostedTreesPredictor):
+    elif kind_name(predictor) == "boosted-trees":
         _check_trees(predictor.trees, n_levels, len(predictor.baseline))
     elif isinstance(predictor, ForestPredictor):
         _check_trees(predictor.trees, n_levels, n_outputs)
@@ -85,12 +84,13 @@ def _check_trees(trees: Trees, n_levels: np.ndarray, n_outputs: int) -> None:
     cuts = np.flatnonzero(trees.children)
     # Children that follow their parent make every walk end.
     require(within(trees.children[cuts], cuts + 1, n_nodes - 1), "children are out of range")
-    # With one parent for each node, no walk meets more cuts than there are leaves.
     starts = [trees.roots, trees.children[cuts], trees.children[cuts] + 1]
     require((np.bincount(np.concatenate(starts)) == 1).all(), "the nodes do not form trees")
+    # A walk has room for the nodes between one root and the next.
+    ends = np.r_[trees.roots, n_nodes][np.searchsorted(trees.roots, cuts, side="right")]
+    require((trees.children[cuts] + 1 < ends).all(), "the nodes do not form trees")
     leaves = trees.rules[trees.children == 0]
-    enough = len(leaves) <= len(trees.leaves)
-    require(enough and within(leaves, 0, len(trees.leaves)), "leaves are out of range")
+    require(within(leaves, 0, len(trees.leaves)), "leaves are out of range")
     require(trees.leaves.shape[1] == n_outputs, "the leaves do not fit the outcome")
     require(within(trees.rules[cuts] >> RULE_BITS, 0, len(n_levels)), "features are out of range")
 

@@ -1,4 +1,7 @@
-"""Which of other libraries' code a file may name, and the checks of what it builds."""
+"""Which of other libraries' code a file may name, and the checks of what it builds.
+
+Few files name any, so those libraries are imported only where they are needed.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,6 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from sklearn import feature_selection, metrics, model_selection
-from sklearn._loss import link, loss
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.gaussian_process import kernels
-from sklearn.tree import BaseDecisionTree
 
 from .._errors import InputError, Option, some
 from ._archive import require, within
@@ -59,6 +57,10 @@ def trusted_names(trusted: Any) -> list[str]:
 @cache
 def _trusted_by_default() -> frozenset[str]:
     """Add the scores, splitters and kernels that estimators take, and the losses that they keep."""
+    from sklearn import feature_selection, metrics, model_selection
+    from sklearn._loss import link, loss
+    from sklearn.gaussian_process import kernels
+
     public = [
         *(
             item
@@ -78,7 +80,9 @@ def _trusted_by_default() -> frozenset[str]:
 
 
 def require_trust(needed: Iterable[str], trusted: list[str]) -> None:
-    if unknown := sorted(set(needed) - _trusted_by_default() - set(trusted)):
+    if unknown := sorted(
+        name for name in set(needed) - set(trusted) if name not in _trusted_by_default()
+    ):
         raise InputError(
             f"The model holds {some(unknown, 20)}, which loading would import and run. If you "
             "trust that code, pass ",
@@ -107,6 +111,9 @@ def parts_of(whole: Any) -> Iterator[Any]:
 
 def check_external(value: Any) -> None:
     """Check scikit-learn's trees, which skops leaves to whoever trusts them."""
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+    from sklearn.tree import BaseDecisionTree
+
     for part in parts_of(value):
         if isinstance(part, BaseDecisionTree) and hasattr(part, "tree_"):
             tree = part.tree_
