@@ -1,9 +1,9 @@
-"""The results as the page shows them. The template escapes every value."""
+"""What the page's template is given. The template has the sentences, and escapes every value."""
 
 from __future__ import annotations
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata, resources
 from typing import Any
 
@@ -13,14 +13,21 @@ import pandas as pd
 from .. import plot
 from .._extras import import_extra
 from .._version import __version__
-from ..data import Staircase
-from ..evaluation import Comparison
+from ..data import Staircase, as_text
+from ..evaluation import TREAT_ALL, Comparison
 from ..explanation import Biomarkers, ViewValue
-from ..outcomes import Labelled, Metric, Outcome
+from ..outcomes import Labelled
+from . import _cells as cells
 from ._figures import draw
 
 MODEL = "AutoStack"
-_MOST_FEATURES, _MOST_FINDINGS = 20, 100
+# For each task: the score that the page is told in, and then the others that its tables have.
+SCORES = {
+    "regression": ("r", "mae", "mse"),
+    "classification": ("auc", "accuracy", "average_precision", "brier"),
+    "survival": ("concordance", "auc", "brier", "integrated_brier"),
+}
+_MOST_DRAWN = 15
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 
 
@@ -37,124 +44,151 @@ class Results:
 def render(results: Results, title: str, list_samples: bool) -> str:
     jinja2 = import_extra("jinja2", "report")
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FunctionLoader(_template),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
-    template = resources.files(__package__).joinpath("page.html").read_text("utf-8")
-    data, comparison, markers = results.data, results.comparison, results.biomarkers
-    outcome, value = comparison.outcome, results.view_value
-    metric, stairs = outcome.metrics[outcome.loss], _staircase(data)
-    scores = _score_cells(comparison.table, outcome, ["model"])
-    features = _feature_cells(markers)
-    page: str = environment.from_string(template).render(
+    environment.filters |= {"p_value": cells.p_value, "number": cells.number, "text": as_text}
+    environment.tests["estimate"] = lambda cell: isinstance(cell, cells.Estimate)
+    comparison = results.comparison
+    page: str = environment.get_template("page.html").render(
         title=title,
-        results=results,
-        metric=metric,
         model=MODEL,
-        notes=comparison.notes,  # Those of view_value are among them.
-        n_groups=None if data.groups is None else len(np.unique(data.groups)),
-        n_complete=int(data.table.present.all(axis=1).sum()),
-        n_folds=comparison.fold_scores["fold"].nunique(),
-        n_repeats=comparison.fold_scores["repeat"].nunique(),
-        headline=scores.set_index("model").loc[MODEL, metric.title],
-        useful_views=value.views["view"][value.views["low"] > 0].tolist(),
-        staircase=draw(plot.staircase, stairs),
-        comparison=draw(plot.comparison, comparison, metric.name),
-        scores=scores,
-        tests=_test_cells(comparison, metric),
-        by_level=_score_cells(comparison.by_level, outcome, ["level", "n_samples", "model"]),
-        calibration=draw(plot.calibration, comparison, model=MODEL),
-        gains=draw(plot.view_value, value),
-        views=_view_cells(value, metric),
-        costly=value.curves["view"].iloc[0],
-        curves=draw(plot.learning_curves, value),
-        biomarkers=draw(plot.biomarkers, markers, top=_MOST_FEATURES) if len(features) else None,
-        features=features,
-        panel_scores=_score_cells(markers.panel_scores, outcome, ["model"]),
-        samples=_sample_cells(comparison) if list_samples else None,
+        **vars(results),
+        **_cohort(results.data, comparison),
+        **_accuracy(comparison),
+        **_use(comparison),
+        **_views(results.view_value, comparison),
+        **_biomarkers(results.biomarkers, comparison.horizon),
+        samples=cells.sample_cells(comparison, MODEL) if list_samples else None,
         version=__version__,
         versions={"Python": platform.python_version()}
         | {name: metadata.version(name) for name in _LIBRARIES},
     )
-    return page
+    return page.lstrip()
 
 
-def _staircase(data: Labelled) -> Staircase:
-    """Return that of the samples which were analysed."""
+def _template(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _cohort(data: Labelled, comparison: Comparison) -> dict[str, Any]:
     table = data.table
     views = {view: pd.DataFrame(table.values[:, part]) for view, part in table.schema.views.items()}
-    return Staircase(views)
+    is_complete = bool(table.present.all())
+    return {
+        "positive": _positive_class(data, comparison.pos_label),
+        "view_sizes": {view: len(part) for view, part in table.schema.views.items()},
+        "is_complete": is_complete,
+        "n_groups": None if data.groups is None else len(np.unique(data.groups)),
+        "cohort": cells.cohort_cells(data, comparison.outcome),
+        "staircase": None if is_complete else draw(plot.staircase, Staircase(views)),
+    }
 
 
-def _number(value: float, digits: str) -> str:
-    return "–" if np.isnan(value) else format(value, digits)
-
-
-def _interval(value: float, low: float, high: float, digits: str) -> str:
-    bounds = f" [{_number(low, digits)}, {_number(high, digits)}]"
-    return _number(value, digits) + ("" if np.isnan(low) else bounds)
-
-
-def _score_cells(table: pd.DataFrame, outcome: Outcome, keys: list[str]) -> pd.DataFrame:
-    """Return a column for each metric that a printed table has room for."""
-    cells: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for row in table.to_dict("records"):
-        if (metric := outcome.metrics[row["metric"]]).printed:
-            names = {key.removeprefix("n_"): row[key] for key in keys}
-            text = _interval(row["value"], row["low"], row["high"], metric.digits)
-            cells.setdefault(tuple(names.values()), names)[metric.title] = text
-    return pd.DataFrame(list(cells.values()))
-
-
-def _test_cells(comparison: Comparison, metric: Metric) -> pd.DataFrame:
-    tests = comparison.tests
-    tests = tests[(tests["metric"] == metric.name) & (tests["model_a"] == MODEL)]
-    return pd.DataFrame(
-        {
-            "against": row.model_b,
-            f"difference in {metric.title}": _interval(row.difference, row.low, row.high, ".3g"),
-            "adjusted p": _number(row.p_adjusted, ".2g"),
-        }
-        for row in tests.itertuples()
+def _positive_class(data: Labelled, label: Any) -> str | None:
+    """Name the class in a sentence, where a code such as 1 would say nothing by itself."""
+    if label is None:
+        return None
+    name = data.source.names[0] if data.source and data.source.has_names else "outcome"
+    return (
+        f"‘{label}’"
+        if isinstance(label, str) and len(label) > 3
+        else f"‘{name} = {as_text(label)}’"
     )
 
 
-def _view_cells(value: ViewValue, metric: Metric) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "view": row.view,
-            "samples": row.n_samples,
-            "alone": _number(row.alone, metric.digits),
-            "all views": _number(row.together, metric.digits),
-            "gain": _interval(row.gain, row.low, row.high, ".2g"),
-        }
-        for row in value.views.itertuples()
-    )
+def _accuracy(comparison: Comparison) -> dict[str, Any]:
+    outcome, table = comparison.outcome, comparison.table
+    metrics = [outcome.metrics[name] for name in SCORES[outcome.task] if name in outcome.metrics]
+    metric, scores = metrics[0], table.set_index(["model", "metric"])
+    gain = next(iter(comparison.gain.to_dict("records")), None)
+
+    def score(model: str, name: str = metric.name) -> cells.Estimate:
+        row = scores.loc[[(model, name)]].iloc[0]
+        return cells.estimate(row["value"], row["low"], row["high"], outcome.metrics[name].digits)
+
+    tests = comparison.tests.query("metric == @metric.name and model_a == @MODEL")
+    usual = tests[tests["model_b"].str.fullmatch("forest|knn . forest|linear|best view|Cox: .*")]
+    # The page words the gain itself.
+    notes = [note for note in comparison.notes if not gain or repr(gain["baseline"]) not in note]
+    return {
+        "metric": metric,
+        "score": score,
+        "difference": lambda *three: cells.estimate(*three, metric.digits),  # type: ignore[call-arg]
+        "overall": scores.loc[[(MODEL, metric.name)]].iloc[0],
+        "models": table["model"].unique().tolist(),
+        "gain": gain,
+        "rival": usual.sort_values("difference").iloc[0],
+        "notes": notes,
+        "n_folds": comparison.fold_scores["fold"].nunique(),
+        "n_repeats": comparison.fold_scores["repeat"].nunique(),
+        "scores": cells.score_cells(table, metrics, ["model"]),
+        "differences": cells.difference_cells(comparison, MODEL, metric),
+        "by_level": _by_level(comparison, metrics[:1], gain),
+        "scores_figure": draw(plot.comparison, comparison, metric.name),
+    }
 
 
-def _feature_cells(markers: Biomarkers) -> pd.DataFrame:
-    rows = markers.strongest.head(max(_MOST_FEATURES, min(len(markers.found), _MOST_FINDINGS)))
-    has_classes = markers.table["label"].nunique() > 1
-    cells = pd.DataFrame(
-        {
-            "feature": row["feature"],
-            "view": row["view"],
-            "contrast": row["contrast"] + (f", in {row['label']}" if has_classes else ""),
-            markers.effect_name: _interval(row["effect"], row["low"], row["high"], ".3g"),
-            "samples": row["n_samples"],
-            "p": f"{row['p_value']:.2g}",
-            "q": f"{row['q_value']:.2g}",
-            "cluster": "" if np.isnan(row["cluster"]) else f"{row['cluster']:.0f}",
-            "p that levels differ": (
-                _number(row["p_heterogeneity"], ".2g") if "p_heterogeneity" in row else ""
-            ),
-        }
-        for row in rows.to_dict("records")
-    )
-    return cells.loc[:, (cells != "").any()]
+def _by_level(comparison: Comparison, metrics: list[Any], gain: Any) -> pd.DataFrame:
+    """Return the model's scores within each level, beside the baseline's."""
+    table = comparison.by_level
+    shown = table[table["model"].isin([MODEL, gain and gain["baseline"]])]
+    return cells.score_cells(shown, metrics, ["level", "n_samples", "model"])
 
 
-def _sample_cells(comparison: Comparison) -> pd.DataFrame:
-    rows = comparison.predictions
-    rows = rows[(rows["model"] == MODEL) & (rows["repeat"] == rows["repeat"].min())]
-    cells = rows.drop(columns=["model", "repeat"]).set_index("sample")
-    return cells.map(lambda x: f"{x:.4g}" if isinstance(x, float) else x).reset_index()
+def _use(comparison: Comparison) -> dict[str, Any]:
+    """Return the figures that show what the predictions are good for; None where one has no use."""
+    names = [MODEL, *comparison.gain["baseline"]]
+    tables = {name: getattr(comparison, name) for name in ("predictions", "levelled")}
+    pair = replace(comparison, **{n: t[t["model"].isin(names)] for n, t in tables.items()})
+    has_event, is_survival = len(comparison.net_benefit) > 0, "event" in comparison.predictions
+    has_classes = "accuracy" in comparison.outcome.metrics
+    groups = comparison.risk_groups(MODEL) if is_survival else None
+    return {
+        "groups": groups,
+        "group_cells": groups and cells.group_cells(groups),
+        "kaplan_meier": draw(plot.risk_groups, pair) if is_survival else None,
+        "roc": draw(plot.roc, pair) if has_event else None,
+        "confusion": draw(plot.confusion, pair) if has_classes else None,
+        "scatter": None if has_classes or is_survival else draw(plot.predicted, pair),
+        "calibration": draw(plot.calibration, pair),
+        "decision_curve": draw(plot.decision_curve, pair) if has_event else None,
+        "thresholds": useful_thresholds(comparison.net_benefit) if has_event else None,
+    }
+
+
+def useful_thresholds(net_benefit: pd.DataFrame) -> tuple[float, float] | None:
+    """Return the ends of the widest run of thresholds at which the model beats all and none."""
+    curves = net_benefit.pivot(index="threshold", columns="model", values="net_benefit")
+    is_useful = curves[MODEL] > curves[TREAT_ALL].clip(lower=0) + 1e-9
+    runs = (~is_useful).cumsum()[is_useful]
+    widest = runs.index[runs == runs.mode().min()]
+    return (widest[0], widest[-1]) if len(widest) > 1 else None
+
+
+def _views(value: ViewValue, comparison: Comparison) -> dict[str, Any]:
+    table, costly = value.table, next(iter(value.curves["view"]), None)
+    return {
+        "useful_views": table["view"][table["low"] > 0].tolist(),
+        "gains": draw(plot.view_value, value) if len(table) > 1 else None,
+        "view_cells": cells.view_cells(value, comparison.outcome.metrics[value.metric]),
+        "costly": costly,
+        "curves": None if costly is None else draw(plot.learning_curves, value),
+    }
+
+
+def _biomarkers(markers: Biomarkers, horizon: float | None) -> dict[str, Any]:
+    features, outcome = cells.feature_cells(markers), markers.outcome
+    metrics = [outcome.metrics[name] for name in SCORES[outcome.task] if name in outcome.metrics]
+    model: Any = markers.panel_model if len(markers.panel) else None
+    # Those who have every covariate may not have been followed to the horizon.
+    times = horizon if model and horizon and horizon <= model.last_follow_up_ else None
+    n_drawn = min(len(features), _MOST_DRAWN)
+    return {
+        "features": features,
+        "forest_plot": draw(plot.biomarkers, markers, top=n_drawn) if n_drawn else None,
+        "panel_scores": cells.score_cells(markers.panel_scores, metrics, ["model"]),
+        "formula": model and model.formula(times),
+        "terms": model and cells.term_cells(model),
+    }

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import numbers
+from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from .._errors import InputError, Option
+import numpy as np
+
+from .._errors import InputError, Option, some
 from .._extras import import_extra
 from .._paths import FilePath, as_path, replacing
 from .._tasks import Seed, draw_seed, generator
 from ..data import Views
-from ..evaluation import Predictions, compare, make_splits, read_study
+from ..evaluation import (
+    WIDEST_NARROW_VIEW,
+    Predictions,
+    compare,
+    make_splits,
+    read_study,
+    scoring_outcome,
+)
 from ..explanation import ViewFolds, biomarkers
-from ._page import MODEL, Results, render
+from ..outcomes import Labelled, holds_many_outcomes
+from ._page import MODEL, SCORES, Results, render
 
 
 def report(
@@ -25,7 +36,10 @@ def report(
     *,
     adjust: Any = None,
     by: Any = None,
+    baseline: str | Sequence[str] | None = None,
+    horizon: float | None = None,
     title: str | None = None,
+    learning_curves: bool = False,
     list_samples: bool = False,
     cv: Any = 5,
     repeats: int = 3,
@@ -39,15 +53,16 @@ def report(
 ) -> Path:
     """Write the whole study as one HTML file, to send to a collaborator.
 
-    It holds the staircase, `compare`, calibration, `view_value`, `biomarkers`, their notes and a
-    methods paragraph. It runs no script and makes no network request.
+    It holds the cohort, the main findings in words, `compare` with its curves, `view_value`,
+    `biomarkers` with the panel's formula, and the methods. It runs no script and makes no network
+    request.
 
     Parameters
     ----------
     X : dict of views, list of databases, or table
         The features.
     y : array-like or DataFrame
-        Numbers, classes, or the columns `time` and `event`.
+        One outcome: numbers, classes, or the columns `time` and `event`.
     path : str or Path
         The file to write. One that exists is replaced once the new one is whole.
     groups : array-like or str, optional
@@ -56,8 +71,15 @@ def report(
         Covariates that the biomarkers are adjusted for, as in `biomarkers`.
     by : array-like or str, optional
         A possible confounder, such as country or batch, as in `compare` and `biomarkers`.
+    baseline : str or list of str, optional
+        The views that the others must add to. By default they are those of up to 50 features, as
+        clinical tables are, if others are wider; for survival, the best of those.
+    horizon : float, optional
+        For survival, the time of the ROC curve, the calibration and the decision curve.
     title : str, optional
         The page's heading.
+    learning_curves : bool
+        Whether to show what more samples would buy, for one view. It takes about twice as long.
     list_samples : bool
         Whether to list each sample's id, outcome and prediction. Otherwise no sample is named.
     cv : int or splitter
@@ -97,6 +119,12 @@ def report(
     path = as_path(path)
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(Option("path"), f" must name a file in an existing folder; got '{path}'.")
+    if holds_many_outcomes(y):
+        raise InputError(
+            "A report is about one outcome, and ",
+            Option("y"),
+            " is a table of several. Give one column; compare and biomarkers take them all.",
+        )
     import_extra("jinja2", "report")
     import_extra("matplotlib", "report")
     is_number = isinstance(random_state, numbers.Real)
@@ -105,24 +133,61 @@ def report(
     reading: dict[str, Any] = {"task": task, "views": views, "transform": transform}
     common: dict[str, Any] = {"groups": groups, "pos_label": pos_label, **reading}
     common |= {"n_jobs": n_jobs, "verbose": verbose}
+    data, rng = read_study(X, y, groups, **reading), generator(seed)
+    models = _models(data, baseline)
+    splits = make_splits(data, cv, repeats, rng, grouped=groups is not None)
+    scoring_outcome(data, splits, pos_label, horizon)  # It refuses an unfit class or horizon.
     markers = biomarkers(X, y, adjust=adjust, by=by, random_state=seed, **common)
 
     # The folds and seeds are drawn as `compare` draws them, so one set of fits serves for both.
-    data, rng = read_study(X, y, groups, **reading), generator(seed)
-    splits = make_splits(data, cv, repeats, rng, grouped=groups is not None)
-    folds = ViewFolds.fit(data, splits, deepcopy(rng), None, pos_label, n_jobs, verbose)
+    metric = SCORES[data.outcome.task][0]
+    folds = ViewFolds.fit(data, splits, deepcopy(rng), metric, pos_label, n_jobs, verbose, horizon)
     fitted = [
         split._replace(known={MODEL: Predictions(outputs, outputs)})
         for split, outputs in zip(splits, folds.outputs, strict=True)
     ]
-    comparison = compare(X, y, cv=fitted, by=by, random_state=rng, **common)
+    comparison = compare(
+        X, y, models, cv=fitted, by=by, horizon=horizon, random_state=rng, **common
+    )
     # Curves for every view would take several times as long as all the rest. The one that gains
     # most gets them, among any that some samples lack.
     gains = folds.gains.sort_values("n_samples", key=lambda n: n == len(data.y), kind="stable")
-    costly = gains["view"][gains["n_samples"] > 0].iloc[0]
-    value = folds.with_curves([costly], 2, n_jobs, verbose)
+    costly = gains["view"][gains["n_samples"] > 0].head(1 if learning_curves else 0).tolist()
+    value = folds.with_curves(costly, 3, n_jobs, verbose)
     results = Results(data, comparison, value, markers, seed, transform)
     page = render(results, title or "Study report", list_samples)
     with replacing(path) as file:
         file.write(page.encode())
     return path
+
+
+def _models(data: Labelled, baseline: str | Sequence[str] | None) -> dict[str, Any] | None:
+    """Return the models to compare, with none that would only repeat another on these data."""
+    views = data.table.schema.views
+    if baseline is not None:
+        chosen = _baseline_views(baseline, list(views))
+    elif "concordance" in data.outcome.metrics:
+        return None  # `compare` then takes the best of its Cox models' views for the baseline.
+    else:
+        chosen = [view for view, columns in views.items() if len(columns) <= WIDEST_NARROW_VIEW]
+    models: dict[str, Any] = {MODEL: MODEL}
+    if 0 < len(chosen) < len(views):
+        models[f"{MODEL}: {'+'.join(chosen)}"] = chosen
+    differs = {
+        "forest": True,
+        "knn + forest": np.isnan(data.table.values).any(),
+        "linear": True,
+        "best view": len(views) > 1,
+    }
+    return models | {name: name for name, is_own in differs.items() if is_own}
+
+
+def _baseline_views(given: str | Sequence[str], views: list[str]) -> list[str]:
+    names = [given] if isinstance(given, str) else list(given)
+    parts = {part for name in names for part in ([name] if name in views else str(name).split("+"))}
+    if not parts or not parts < set(views):
+        raise InputError(
+            Option("baseline"),
+            f" must name some of the views {some(views, 20)}, but not all; got {some(names)}.",
+        )
+    return [view for view in views if view in parts]
