@@ -16,8 +16,9 @@ from sklearn.model_selection import FixedThresholdClassifier
 from test_exports import HINTS, save
 
 import sstack_py as ss
-from sstack_py.cli import _models, _parser, main
+from sstack_py.cli import _arguments, _models, _parser, main
 from sstack_py.data import TRANSFORMS
+from sstack_py.evaluation import MODEL_NAMES
 
 SMALL = "--model forest --set n_estimators=5"
 FIT = f"fit study -y study/target.csv -o m.sstack {SMALL}"
@@ -212,7 +213,7 @@ def test_no_input_is_overwritten(run, victim, link):
         ("predict study/rna.csv study", "not a model file"),
         ("predict m.sstack RNA=study/rna.csv", "'RNA' is none of the model's views"),
         ("predict m.sstack study --probabilities", "is for classes"),
-        ("predict m.sstack study --interval 0.9", "--model auto"),
+        ("predict m.sstack study --interval 0.9", "--model AutoStack"),
         ("predict m.sstack study --interval 90", "a share such as 0.9"),
         ("predict m.sstack study -o p.xlsx", ".csv or .tsv"),
         ("predict m.sstack study --times 5", "--times is for survival"),
@@ -226,6 +227,21 @@ def test_no_input_is_overwritten(run, victim, link):
         ("compare study -y study/target.csv --pos-label 1", "--pos-label is for classes"),
         ("compare study -y study/target.csv --models cox", "'cox' is for survival"),
         ("compare study -y study/target.csv --models svm", "got 'svm'"),
+        (f"{FIT} --model svm", "one of AutoStack, forest, horizontal, vertical, L; got 'svm'"),
+        (f"{FIT} --risk-quantiles 0.5", "--risk-quantiles is for survival"),
+        (f"{FIT} --risk-quantiles 50", "shares such as 0.5,0.9"),
+        ("compare study -y study/target.csv --models rna+dna", "got 'rna+dna'"),
+        ("compare study -y study/target.csv --horizon 5", "--horizon is for survival"),
+        ("compare study -y study/target.csv --net-benefit n.csv", "not for regression"),
+        ("compare study -y study/target.csv --plot pie=p.png", "the plots are comparison,"),
+        ("compare study -y study/target.csv --plot p.png --plot predicted=p.png", "two outputs"),
+        ("validate m.sstack m.sstack study -y study/target.csv", "second model named 'm'"),
+        ("validate m.sstack a=m.sstack -y study/target.csv", "views after the models"),
+        ("biomarkers study -y study/target.csv --times 5", "--times is for survival"),
+        ("biomarkers study -y study/target.csv --panel-size 0 --panel-model p", "no panel"),
+        ("report study -y study/target.csv --baseline dna -o r.html", "--baseline must name"),
+        ("predict m.sstack study --known study/target.csv", "several outcomes"),
+        ("outcomes m.sstack", "predicts one outcome"),
         ("compare study -y study/target.csv --folds 500", "--folds 500 is more folds"),
         ("compare study -y study/target.csv -o a.csv --predictions a.csv", "two outputs"),
     ],
@@ -261,9 +277,9 @@ def test_help_and_wrong_arguments_wait_for_no_library(command, code, text):
 
 
 def test_the_help_names_what_there_is():
-    assert {*_parser.MODEL_NAMES} == {*_models.MODELS}
-    assert {*_parser.BASELINE_NAMES} == {*_models.BUILT_IN} - {*_models.MODELS}
-    assert {*_parser.TRANSFORM_NAMES} == {*TRANSFORMS}
+    assert {*_parser.MODEL_NAMES} == {*_models._METHODS}
+    assert {*_parser.BASELINE_NAMES} == {*MODEL_NAMES} - {*_models._METHODS, "presence"}
+    assert {*_arguments.TRANSFORM_NAMES} == {*TRANSFORMS}
 
 
 def test_standard_output_is_utf_8(run, study):
@@ -375,9 +391,9 @@ def test_survival(run, cohort):
     model = ss.ForestSurvival(5, random_state=0).fit(views, times)
     out, err = run("predict m.sstack study --times 0.5,1e6")
     table = table_of(out)
-    assert list(table) == ["prediction", "survival_0.5", "survival_1000000"]
+    assert list(table) == ["prediction", "survival_0.5", "survival_1000000", "group"]
     assert_array_equal(table["prediction"], model.predict(views))
-    assert_array_equal(table.iloc[:, 1:], model.predict_survival(views, [0.5, 1e6]))
+    assert_array_equal(table.iloc[:, 1:3], model.predict_survival(views, [0.5, 1e6]))
     assert "follow-up ended" in err
 
     run(f"validate m.sstack study {outcome} -o v.csv")

@@ -1,16 +1,19 @@
 """The `sstack` command.
 
 Help and mistakes in the arguments must not wait for NumPy, pandas or scikit-learn, so this module,
-`_parser`, `_reading_flags`, `_messages` and `_destinations` import none of them.
+`_parser`, `_arguments`, `_reading_flags`, `_messages` and `_destinations` import none of them.
 """
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from .._errors import InputError
 from ._destinations import check_destinations
@@ -47,9 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             arguments = parse_arguments(argv)
             check_destinations(arguments)
-            from ._commands import run
+            with _importing(is_own_process=argv is None):
+                from ._commands import import_command
 
-            run(arguments)
+                command = import_command(arguments)
+            command()
             sys.stdout.flush()
         except SystemExit as stop:  # After --help or --version.
             return int(stop.code or 0)
@@ -63,3 +68,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt:
             return 130
     return 0
+
+
+@contextmanager
+def _importing(is_own_process: bool) -> Iterator[None]:
+    """Spare the garbage collector its searches of the libraries, which live as long as we do."""
+    if not is_own_process:
+        yield
+        return
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)  # Python would search everything again as it stops.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from argparse import Namespace
-from collections.abc import Iterable
+import re
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .._paths import as_path
 class Destination(NamedTuple):
     path: Path
     suffixes: tuple[str, ...]  # those that are allowed; none for any
+    plot: str = ""  # for a figure, its function in `sstack_py.plot`
 
     @property
     def suffix(self) -> str:
@@ -29,8 +31,17 @@ def table_file(text: str) -> Destination:
     return Destination(as_path(text), (".rds", ".csv", ".tsv", ".txt", ""))
 
 
-def plot_file(text: str) -> Destination:
-    return Destination(as_path(text), (".png", ".pdf", ".svg"))
+def sheet_file(text: str) -> Destination:
+    return Destination(as_path(text), (".csv", ".tsv"))
+
+
+def plot_file(plots: Sequence[str], text: str) -> Destination:
+    """Take PLOT=FILE, or a file alone for the first of `plots`."""
+    named = re.fullmatch(r"([a-z_-]+)=(.+)", text)
+    plot, path = (named[1].replace("-", "_"), named[2]) if named else (plots[0], text)
+    if plot not in plots:
+        raise ArgumentTypeError(f"the plots are {', '.join(plots)}; got {plot!r}")
+    return Destination(as_path(path), (".png", ".pdf", ".svg"), plot)
 
 
 def page_file(text: str) -> Destination:
@@ -38,7 +49,8 @@ def page_file(text: str) -> Destination:
 
 
 def destinations(arguments: Namespace) -> list[Destination]:
-    return [value for value in vars(arguments).values() if isinstance(value, Destination)]
+    values = [*vars(arguments).values(), *vars(arguments).get("plot", ())]
+    return [value for value in values if isinstance(value, Destination)]
 
 
 def check_destinations(arguments: Namespace) -> None:
@@ -61,7 +73,7 @@ def check_destinations(arguments: Namespace) -> None:
 
 
 def refuse_overwriting(arguments: Namespace, inputs: Iterable[Path]) -> None:
-    existing = [path for path, _ in destinations(arguments) if path.exists()]
+    existing = [one.path for one in destinations(arguments) if one.path.exists()]
     for given in (path for path in inputs if path.exists()):
         for path in (path for path in existing if path.samefile(given)):
             raise InputError(

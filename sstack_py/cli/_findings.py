@@ -7,23 +7,50 @@ from typing import Any
 
 import pandas as pd
 
-from .. import plot
+from .. import explanation, reporting
 from .._errors import InputError
-from ..explanation import biomarkers, explain, view_value
-from ..reporting import report
+from ..outcomes import KINDS
+from ..saving import save
 from ._messages import say
-from ._new_cohort import load_model, read_cohort
-from ._output import write_plot, write_tables
+from ._new_cohort import read_cohort
+from ._output import write_as_it_is, write_plots, write_tables
+from ._saved import load_model
 from ._study import Study, read_study
 
 
-def _explain(arguments: Namespace) -> None:
-    saved = load_model(arguments)
+def importance(arguments: Namespace) -> None:
+    saved = load_model(arguments.model, arguments)
+    X, study = read_cohort(arguments, saved)
+    result = explanation.importance(
+        saved.model,
+        X,
+        study.y,
+        groups=study.groups,
+        n_repeats=arguments.repeats,
+        metric=arguments.metric,
+        pos_label=arguments.pos_label,
+        outcome=study.y.name if saved.outcomes else None,
+        random_state=arguments.seed,
+        n_jobs=arguments.jobs,
+    )
+    write_tables((result.features, arguments.output), (result.views, arguments.by_view))
+    print(result)
+    write_plots(result, arguments.plot)
+
+
+def explain(arguments: Namespace) -> None:
+    saved = load_model(arguments.model, arguments)
     X, study = read_cohort(arguments, saved)
     sample = arguments.sample
     if sample is not None and not any(sample in view.index for view in study.views.values()):
         raise InputError(f"--sample {sample} is in none of the views.")
-    result = explain(saved.model, X, pos_label=arguments.pos_label, n_jobs=arguments.jobs)
+    result = explanation.explain(
+        saved.model,
+        X,
+        pos_label=arguments.pos_label,
+        outcome=arguments.explained,
+        n_jobs=arguments.jobs,
+    )
     totals = pd.DataFrame({"prediction": result.prediction, "baseline": result.baseline})
     if result.label is not None:
         totals.insert(0, "class", result.label)
@@ -33,7 +60,7 @@ def _explain(arguments: Namespace) -> None:
         (result.features.reset_index(names="sample", allow_duplicates=True), arguments.features),
     )
     print(result)
-    write_plot(lambda: plot.explanation(result, sample), arguments.plot)
+    write_plots(result, arguments.plot, sample=sample)
 
 
 def _covariates(study: Study) -> Any:
@@ -52,27 +79,53 @@ def _covariates(study: Study) -> Any:
     return pd.concat(columns, axis=1)
 
 
-def _biomarkers(arguments: Namespace) -> None:
+def biomarkers(arguments: Namespace) -> None:
     study = read_study(arguments)
-    result = biomarkers(
+    settings = study.settings()
+    if arguments.times and "concordance" not in KINDS[settings["task"]].metrics:
+        raise InputError(f"--times is for survival, not for {settings['task']}; leave it out.")
+    result = explanation.biomarkers(
         study.views,
         study.y,
         adjust=_covariates(study),
+        by=study.by,
         fdr=arguments.fdr,
         panel_size=arguments.panel_size,
-        **study.settings(),
+        **settings,
     )
-    write_tables((result.table, arguments.output), (result.panel, arguments.panel))
+    write_tables(
+        (result.table, arguments.output),
+        (result.by_level, arguments.by_level),
+        (result.panel, arguments.panel),
+        (result.panel_scores, arguments.panel_scores),
+    )
     print(result)
-    write_plot(lambda: plot.biomarkers(result), arguments.plot)
+    write_plots(result, arguments.plot)
+    if result.panel_model is not None:
+        _write_panel(result.panel_model, study)
+    elif arguments.panel_model or arguments.spreadsheet:
+        raise InputError(
+            "Nothing was found, and there are no covariates: no panel model is written."
+        )
 
 
-def _view_value(arguments: Namespace) -> None:
+def _write_panel(model: Any, study: Study) -> None:
+    arguments = study.arguments
+    if arguments.panel_model:
+        model.layers_ = {view: one for view, one in study.layers.items() if view in model.views_}
+        save(model, arguments.panel_model.path)
+        say(f"Saved {arguments.panel_model.path}.")
+    print(f"\nThe panel model:\n{model.formula(arguments.times)}")
+    if arguments.spreadsheet:
+        write_as_it_is(model.spreadsheet(arguments.times), arguments.spreadsheet)
+
+
+def view_value(arguments: Namespace) -> None:
     study = read_study(arguments)
     settings = study.settings()
-    if arguments.curves is None:
+    if arguments.curves is None and all(one.plot != "learning_curves" for one in arguments.plot):
         settings["n_points"] = 0  # The curves cost most of the time.
-    result = view_value(
+    result = explanation.view_value(
         study.views,
         study.y,
         metric=arguments.metric,
@@ -80,31 +133,26 @@ def _view_value(arguments: Namespace) -> None:
         repeats=arguments.repeats,
         **settings,
     )
-    write_tables((result.views, arguments.output), (result.curves, arguments.curves))
+    write_tables((result.table, arguments.output), (result.curves, arguments.curves))
     print(result)
-    write_plot(lambda: plot.view_value(result), arguments.plot)
+    write_plots(result, arguments.plot)
 
 
-def _report(arguments: Namespace) -> None:
+def report(arguments: Namespace) -> None:
     study = read_study(arguments)
-    path = report(
+    path = reporting.report(
         study.views,
         study.y,
         arguments.output.path,
         adjust=_covariates(study),
         by=study.by,
+        baseline=arguments.baseline,
+        horizon=arguments.horizon,
         title=arguments.title,
+        learning_curves=arguments.learning_curves,
         list_samples=arguments.list_samples,
         cv=arguments.folds,
         repeats=arguments.repeats,
         **study.settings(),
     )
     say(f"Saved {path}.")
-
-
-FINDINGS = {
-    "explain": _explain,
-    "biomarkers": _biomarkers,
-    "view-value": _view_value,
-    "report": _report,
-}

@@ -16,8 +16,10 @@ from ._reading_flags import READING_FLAGS, as_typed
 
 _NOUNS = {"X": "the input", "y": "the outcome", "sample_weight": "the weights"}
 _RENAMED = {"cv": "folds", "n_jobs": "jobs", "random_state": "seed", "coverage": "interval"}
+_RENAMED |= {"n_repeats": "repeats", "outcome": "column"}
 _SAME_NAME = {"adjust", "by", "fdr", "groups", "metric", "models", "panel_size", "pos_label"}
 _SAME_NAME |= {"repeats", "sample", "task", "test", "times", "training_data", "transform"}
+_SAME_NAME |= {"baseline", "horizon", "known", "risk_quantiles"}
 
 
 def _spell(option: Option, view: str = "") -> str:

@@ -1,4 +1,4 @@
-"""The models by their names on the command line."""
+"""The models by their names, which are those that `compare` has in Python."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ from .._errors import InputError, some
 from ..autostack import AUTOSTACKS
 from ..boosting import BoostSHClassifier, IRBoostSHClassifier
 from ..bootstrap import BootstrapStackRegressor
+from ..evaluation import MODEL_NAMES, model_named
 from ..models import ForestClassifier, ForestRegressor, ForestSurvival
 from ..multiview import MultiViewStackClassifier
 
 _FORESTS = (ForestRegressor, ForestClassifier, ForestSurvival)
-MODELS: dict[str, Mapping[str, Callable[[], Any]]] = {
-    "auto": AUTOSTACKS,
+_METHODS: dict[str, Mapping[str, Callable[[], Any]]] = {
+    "AutoStack": AUTOSTACKS,
     "forest": {forest.outcome_kind.task: forest for forest in _FORESTS},
     **{
         layout: {"regression": partial(BootstrapStackRegressor, layout)}
@@ -26,34 +27,28 @@ MODELS: dict[str, Mapping[str, Callable[[], Any]]] = {
     "boost": {"classification": BoostSHClassifier},
     "multiview": {"classification": MultiViewStackClassifier},
 }
-# What `compare` knows by name.
-BUILT_IN = {
-    "auto": "AutoStack",
-    "forest": "forest",
-    "knn-forest": "knn + forest",
-    "linear": "linear",
-    "best-view": "best view",
-    "cox": "Cox",
-    "kaplan-meier": "Kaplan-Meier",
+_ESTIMATORS = {
+    kind.__name__: {task: kind}
+    for tasks in _METHODS.values()
+    for task, make in tasks.items()
+    for kind in [type(make())]
 }
-_ONLY_FOR = {"cox": ("survival",), "kaplan-meier": ("survival",)}
-# For survival, `compare` chooses: its Cox models depend on the views.
-_USUAL = dict.fromkeys(
-    ["regression", "classification"], ("auto", "forest", "knn-forest", "linear", "best-view")
-)
+_MODELS = _METHODS | _ESTIMATORS
+_ONLY_FOR: dict[Any, tuple[str, ...]] = {"Cox": ("survival",), "Kaplan-Meier": ("survival",)}
 _NOT_TO_SET = {"views", "groups", "transform", "random_state", "n_jobs"}
 _NOT_TO_SET |= {"estimator", "estimators", "learners", "final_estimator"}
 
 
-def make_model(name: str, task: str, settings: Sequence[str] = ()) -> Any:
-    if task not in MODELS[name]:
-        suited = ", ".join(other for other, tasks in MODELS.items() if task in tasks)
-        own = " and ".join(MODELS[name])
+def make_model(given: str, task: str, settings: Sequence[str] = ()) -> Any:
+    suited = ", ".join(other for other, tasks in _METHODS.items() if task in tasks)
+    if (name := model_named(given, _MODELS)) is None:
+        raise InputError(f"For {task}, --model must be one of {suited}; got {given!r}.")
+    if task not in _MODELS[name]:
         raise InputError(
-            f"The model {name!r} is for {own}, not for {task}. Choose one of {suited}, or "
-            "see --task."
+            f"The model {given!r} is for {' and '.join(_MODELS[name])}, not for {task}. Choose one "
+            f"of {suited}, or see --task."
         )
-    model = MODELS[name][task]()
+    model = _MODELS[name][task]()
     allowed = [parameter for parameter in model.get_params() if parameter not in _NOT_TO_SET]
     for setting in settings:
         parameter, _, text = setting.partition("=")
@@ -76,17 +71,19 @@ def _value(text: str) -> Any:
 def models_to_compare(
     names: Sequence[str] | None, task: str, views: Collection[str]
 ) -> dict[str, Any] | None:
+    """Return the models as `compare` takes them, each under the name that was typed."""
     models: dict[str, Any] = {}
-    for name in map(str.strip, names or _USUAL.get(task, ())):
+    for given in map(str.strip, names or ()):
+        name = model_named(given, [*MODEL_NAMES, *_MODELS], views)
         if task not in _ONLY_FOR.get(name, (task,)):
-            raise InputError(f"The model {name!r} is for survival, not for {task}.")
-        if name in BUILT_IN or name in MODELS:
-            models[name] = BUILT_IN.get(name) or make_model(name, task)
-        elif name in views:
-            models[name] = name
+            raise InputError(f"The model {given!r} is for survival, not for {task}.")
+        if name is not None:
+            models[given] = name if name in MODEL_NAMES else make_model(name, task)
+        elif given in views or all(view.strip() in views for view in given.split("+")):
+            models[given] = given
         else:
             raise InputError(
-                f"--models takes any of {', '.join(MODELS | BUILT_IN)}, or a view "
-                f"({some(views, 20)}); got {name!r}."
+                f"--models takes any of {', '.join(dict.fromkeys([*MODEL_NAMES, *_METHODS]))}, or "
+                f"a view ({some(views, 20)}), or several joined by '+'; got {given!r}."
             )
     return models or None

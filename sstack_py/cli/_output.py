@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +35,18 @@ def write_table(table: pd.DataFrame, destination: Destination | None) -> None:
     if destination is None:
         _without_formulas(table).to_csv(sys.stdout, index=False, lineterminator="\n")
         return
+    if destination.suffix != ".rds":
+        write_as_it_is(_without_formulas(table), destination)
+        return
     with replacing(destination.path) as file:
-        if destination.suffix == ".rds":
-            file.write(_as_rds(table, import_writer(destination)))
-        else:
-            sep = "\t" if destination.suffix in (".tsv", ".txt") else ","
-            _without_formulas(table).to_csv(file, sep=sep, index=False, lineterminator="\n")
+        file.write(_as_rds(table, import_writer(destination)))
+
+
+def write_as_it_is(table: pd.DataFrame, destination: Destination) -> None:
+    """Write CSV or TSV, in which a spreadsheet would run any formula."""
+    sep = "\t" if destination.suffix in (".tsv", ".txt") else ","
+    with replacing(destination.path) as file:
+        table.to_csv(file, sep=sep, index=False, lineterminator="\n")
 
 
 def write_tables(*tables: tuple[pd.DataFrame, Destination | None]) -> None:
@@ -74,12 +80,13 @@ def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def write_plot(draw: Callable[[], Any], destination: Destination | None) -> None:
-    """Draw a figure and save it, if a file is named."""
-    if destination is None:
-        return
-    import_writer(destination).use("agg")  # No window, and no need for a display.
-    figure = draw().figure
-    with replacing(destination.path) as file:
-        figure.savefig(file, format=destination.suffix[1:], dpi=150)
-    import_extra("matplotlib.pyplot", "plot").close(figure)
+def write_plots(result: Any, destinations: Sequence[Destination], **options: Any) -> None:
+    """Draw each of the plots that are named, and save it."""
+    for destination in destinations:
+        import_writer(destination).use("agg")  # No window, and no need for a display.
+        from .. import plot
+
+        figure = getattr(plot, destination.plot)(result, **options).figure
+        with replacing(destination.path) as file:
+            figure.savefig(file, format=destination.suffix[1:], dpi=150)
+        import_extra("matplotlib.pyplot", "plot").close(figure)

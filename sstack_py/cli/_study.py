@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from argparse import Namespace
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,13 +19,10 @@ from ..outcomes import (
     Outcome,
     Survival,
     choose_kind,
-    follow_up_advice,
-    refuse_start_times,
-    usual_columns,
 )
 from ._messages import about, say
-from ._reading_flags import OUTCOME
-from ._tables import File, FileTable, Reader, list_files
+from ._outcome_file import outcome_columns, read_outcome_file
+from ._tables import FileTable, Reader, list_files
 
 _R_FILES = (".rds", ".rda", ".rdata")  # Their categories are factors, whose order was chosen.
 
@@ -36,7 +33,8 @@ class Study:
 
     arguments: Namespace
     views: dict[str, pd.DataFrame] = field(default_factory=dict)
-    y: Any = None  # a Series, or for survival a table of the time and the event
+    y: Any = None  # a Series, or a table: the time and the event, or several numbers
+    known: pd.DataFrame | None = None  # the outcomes that new samples already have
     outcome_table: pd.DataFrame = field(default_factory=pd.DataFrame)
     outcome_source: FileTable | None = None
     found: list[pd.Series] = field(default_factory=list)  # of the columns that flags name
@@ -52,6 +50,15 @@ class Study:
         return [name for name in (self.arguments.groups, self.arguments.by) if name is not None]
 
     @property
+    def has_several_outcomes(self) -> bool:
+        return bool(self.y.ndim == 2 and not self.y.attrs.get("is_in_order"))
+
+    @property
+    def has_one_risk(self) -> bool:
+        """Whether the outcome is survival, or has two values."""
+        return not self.has_several_outcomes and (self.y.ndim == 2 or self.y.nunique() == 2)
+
+    @property
     def samples(self) -> Samples | None:
         has_ids = self.y is not None and not isinstance(self.y.index, pd.RangeIndex)
         return expected_samples(self.y.index) if has_ids else None
@@ -64,10 +71,14 @@ class Study:
     def by(self) -> pd.Series | None:
         return self._joined("--by", self.arguments.by)
 
-    def read_outcome(self, reader: Reader) -> None:
-        if self.arguments.outcome is not None:
-            self.outcome_source, self.outcome_table = _outcome_table(reader, self.arguments)
-            self.y = _outcome_columns(self.outcome_table, self.arguments, self.flagged_names)
+    def read_outcome(self, reader: Reader, of_model: Sequence[str] = ()) -> None:
+        """`of_model` are the outcomes of a saved model that has several."""
+        if (path := self.arguments.outcome) is not None:
+            wanted = self.arguments.column or self.arguments.time
+            self.outcome_source, self.outcome_table = read_outcome_file(reader, path, wanted)
+            self.y = outcome_columns(
+                self.outcome_table, self.arguments, self.flagged_names, of_model
+            )
             self.y.attrs["is_from_r"] = self.arguments.outcome.suffix.lower() in _R_FILES
             self.note_flagged_columns(self.outcome_table)
 
@@ -106,6 +117,9 @@ class Study:
 
     def choose_kind(self) -> type[Outcome]:
         """Return the kind of outcome, and say why."""
+        if self.has_several_outcomes:
+            say(f"Regression of {self.y.shape[1]} outcomes, {some(self.y, 3)}. --column chooses.")
+            return Numbers
         task = self.arguments.task or ("survival" if self.arguments.time else None)
         kind = choose_kind(self.y, task)
         say(f"{kind.task.capitalize()}: {_DESCRIPTIONS[kind](self.y, is_guess=task is None)}")
@@ -175,66 +189,6 @@ def read_study(arguments: Namespace) -> Study:
     if not study.views:
         raise InputError("No view is left: give files of features for the outcome's samples.")
     return study
-
-
-def _outcome_table(reader: Reader, arguments: Namespace) -> tuple[FileTable, pd.DataFrame]:
-    found = every = list(reader.tables(File(OUTCOME, arguments.outcome, is_named=True)))
-    with about(OUTCOME):
-        if len(every) > 1:
-            wanted = arguments.column or arguments.time
-            found = [table for table in every if wanted in table.load().names]
-        if len(found) != 1:
-            raise InputError(
-                f"{arguments.outcome} holds the tables {some((t.table for t in every), 20)}. "
-                f"Choose the outcome's with --table {OUTCOME}=TABLE."
-            )
-        return found[0], as_view(found[0].load(), None, found[0].options)
-
-
-def _outcome_columns(table: pd.DataFrame, arguments: Namespace, others: Collection[str]) -> Any:
-    names = [name for name in table if name not in {*others, *(arguments.adjust or ())}]
-    has = f"{arguments.outcome} has {some(names, 12)}"
-    usual = usual_columns(table[names])
-    if arguments.time is not None:
-        chosen = [arguments.time, arguments.event]
-        if lacking := [name for name in chosen if name not in names]:
-            raise InputError(
-                f"--time and --event must name columns, but {has}; got {some(lacking)}."
-            )
-        return _times_and_events(table[names], chosen, arguments.event_value)
-    if usual and arguments.column is None and arguments.task in (None, "survival"):
-        return _times_and_events(table[names], usual, arguments.event_value)
-    if arguments.event_value is not None:
-        raise InputError("--event-value is for survival; add --time and --event.")
-    if usual and arguments.column == usual[0] and arguments.task is None:
-        raise InputError(
-            f"{usual[0]!r} alone would ignore the censoring in {usual[1]!r}. Pass --time "
-            f"{usual[0]} --event {usual[1]} or, if it is an ordinary number, add --task regression."
-        )
-    if arguments.column is None and len(names) == 1:
-        return table[names[0]]
-    if arguments.column not in names:
-        got = "" if arguments.column is None else f"; got {arguments.column!r}"
-        raise InputError(
-            f"Choose the outcome with --column, or for survival with --time and --event: "
-            f"{has}{got}."
-        )
-    return table[arguments.column]
-
-
-def _times_and_events(table: pd.DataFrame, chosen: list[str], event_value: str | None) -> Any:
-    """Return the two columns, having looked at the others as the library looks at a whole table."""
-    refuse_start_times(table, chosen)
-    y = table[chosen].copy()
-    y.attrs |= {"follow_up_advice": follow_up_advice(table, chosen), "is_in_order": True}
-    if event_value is not None:
-        labels = y[chosen[1]].dropna().astype(object).map(as_text)
-        if not (is_event := labels == event_value).any():
-            raise InputError(
-                f"--event-value is {event_value!r}, but {chosen[1]!r} has {some(labels.unique())}."
-            )
-        y[chosen[1]] = is_event.map({True: "event", False: "censored"})
-    return y
 
 
 def _view(table: FileTable, samples: Samples | None, wanted: list[str]) -> pd.DataFrame | None:

@@ -114,7 +114,7 @@ class Reader:
             name = table if own_names else file.name
             own = self._settings(file.name, name)[1]
             if any(scope == name != file.name for _, scope in self._given):
-                load = _reopened(file.path, own, table)  # Some flags act as the file is opened.
+                load = reopened(file.path, own, table)  # Some flags act as the file is opened.
             yield FileTable(name, file, table, load, own, is_optional)
 
     def refuse_unused_flags(self) -> None:
@@ -126,7 +126,7 @@ class Reader:
                 )
 
 
-def _reopened(path: Path, options: Options, table: str) -> Callable[[], Stored]:
+def reopened(path: Path, options: Options, table: str) -> Callable[[], Stored]:
     contents = open_file(path, options)
     return contents[table_name(contents, table, path)]
 
