@@ -153,7 +153,8 @@ def written(tmp_path, *arguments, **options):
 
 
 def test_the_headline_sets_the_score_beside_the_baselines_and_adds_up(tmp_path):
-    page = written(tmp_path, *cohort("survival"), baseline="clinic", horizon=0.5, cv=5)
+    views, y = cohort("survival")
+    page = written(tmp_path, views, y[:90], baseline="clinic", horizon=0.5, cv=5)
     whole, base, difference = (
         float(re.search(rf"{words} (0\.\d+)", page.text)[1])
         for words in ("concordance is", "clinic alone, the same method scores", "difference is")

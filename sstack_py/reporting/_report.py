@@ -79,7 +79,7 @@ def report(
     title : str, optional
         The page's heading.
     learning_curves : bool
-        Whether to show what more samples would buy, for one view. It takes about twice as long.
+        Whether to show what more samples would buy, for one view. It takes longer.
     list_samples : bool
         Whether to list each sample's id, outcome and prediction. Otherwise no sample is named.
     cv : int or splitter
