@@ -170,13 +170,13 @@ def test_the_headline_sets_the_score_beside_the_baselines_and_adds_up(tmp_path):
 def test_one_view_of_noise_claims_nothing(tmp_path):
     views, y = cohort("numbers")
     page = written(tmp_path, {"clinic": views["clinic"].assign(constant=1.0)}, y)
-    assert "does not show that it does better than chance" in page.text
+    assert "does not rule out chance" in page.text
     assert "0 of 2 features tested" in page.text
     for words in ("best view", "knn + forest", "adds to", "curve", "panel"):
         assert words not in page.text
 
 
-def test_the_cohorts_table_counts_by_pattern_and_hides_the_outcomes_of_a_few():
+def test_the_cohorts_table_counts_by_pattern_and_sums_up_no_handful():
     views, y = cohort("classes")
     data = read_study(views | {"clinic": views["clinic"][2:]}, y, None)
     table = _cells.cohort_cells(data, data.outcome).set_index("views")

@@ -12,8 +12,8 @@ from ..evaluation import Comparison, RiskGroups, of_model
 from ..explanation import Biomarkers, ViewValue
 from ..outcomes import Labelled, Metric, Outcome, median_follow_up
 
-_FEWEST_FEATURES, _MOST_FEATURES = 10, 50
-# The outcomes of fewer samples could be traced to them, and more rows would not be read.
+_FEWEST_FEATURES, _MOST_FEATURES = 10, 25
+# The outcomes of fewer samples would mean little, and more rows would not be read.
 _FEWEST_IN_PATTERN, _MOST_PATTERNS = 5, 8
 _MOST_CLASSES = 6
 
@@ -162,7 +162,7 @@ def feature_cells(markers: Biomarkers) -> pd.DataFrame:
         }
         for row in rows.to_dict("records")
     )
-    return cells.loc[:, (cells.map(str) != "").any()]
+    return cells.loc[:, ~cells.map(str).isin(["", "–"]).all()]
 
 
 def term_cells(panel_model: Any) -> pd.DataFrame:

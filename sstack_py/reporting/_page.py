@@ -16,7 +16,7 @@ from .._version import __version__
 from ..data import Staircase, as_text
 from ..evaluation import TREAT_ALL, Comparison
 from ..explanation import Biomarkers, ViewValue
-from ..outcomes import Labelled
+from ..outcomes import Labelled, Metric, Outcome
 from . import _cells as cells
 from ._figures import draw
 
@@ -72,6 +72,12 @@ def _template(name: str) -> str:
     return resources.files(__package__).joinpath(name).read_text("utf-8")
 
 
+def _metrics(outcome: Outcome) -> list[Metric]:
+    """Return those of the tables. The first has three decimals, since differences are small."""
+    first, *others = (outcome.metrics[n] for n in SCORES[outcome.task] if n in outcome.metrics)
+    return [first._replace(digits=".3f"), *others]
+
+
 def _cohort(data: Labelled, comparison: Comparison) -> dict[str, Any]:
     table = data.table
     views = {view: pd.DataFrame(table.values[:, part]) for view, part in table.schema.views.items()}
@@ -100,13 +106,14 @@ def _positive_class(data: Labelled, label: Any) -> str | None:
 
 def _accuracy(comparison: Comparison) -> dict[str, Any]:
     outcome, table = comparison.outcome, comparison.table
-    metrics = [outcome.metrics[name] for name in SCORES[outcome.task] if name in outcome.metrics]
+    metrics = _metrics(outcome)
     metric, scores = metrics[0], table.set_index(["model", "metric"])
     gain = next(iter(comparison.gain.to_dict("records")), None)
 
     def score(model: str, name: str = metric.name) -> cells.Estimate:
         row = scores.loc[[(model, name)]].iloc[0]
-        return cells.estimate(row["value"], row["low"], row["high"], outcome.metrics[name].digits)
+        digits = (metric if name == metric.name else outcome.metrics[name]).digits
+        return cells.estimate(row["value"], row["low"], row["high"], digits)
 
     tests = comparison.tests.query("metric == @metric.name and model_a == @MODEL")
     usual = tests[tests["model_b"].str.fullmatch("forest|knn . forest|linear|best view|Cox: .*")]
@@ -130,7 +137,7 @@ def _accuracy(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _by_level(comparison: Comparison, metrics: list[Any], gain: Any) -> pd.DataFrame:
+def _by_level(comparison: Comparison, metrics: list[Metric], gain: Any) -> pd.DataFrame:
     """Return the model's scores within each level, beside the baseline's."""
     table = comparison.by_level
     shown = table[table["model"].isin([MODEL, gain and gain["baseline"]])]
@@ -151,11 +158,16 @@ def _use(comparison: Comparison) -> dict[str, Any]:
         "kaplan_meier": draw(plot.risk_groups, pair) if is_survival else None,
         "roc": draw(plot.roc, pair) if has_event else None,
         "confusion": draw(plot.confusion, pair) if has_classes else None,
-        "scatter": None if has_classes or is_survival else draw(plot.predicted, pair),
+        "scatter": None if has_classes or is_survival else draw(_scatter, pair),
         "calibration": draw(plot.calibration, pair),
         "decision_curve": draw(plot.decision_curve, pair) if has_event else None,
         "thresholds": useful_thresholds(comparison.net_benefit) if has_event else None,
     }
+
+
+def _scatter(comparison: Comparison) -> Any:
+    """Draw it without its own scores, which are of one round and so not quite the page's."""
+    return plot.predicted(comparison).set_title(f"{MODEL}, out of fold", loc="left")
 
 
 def useful_thresholds(net_benefit: pd.DataFrame) -> tuple[float, float] | None:
@@ -172,7 +184,7 @@ def _views(value: ViewValue, comparison: Comparison) -> dict[str, Any]:
     return {
         "useful_views": table["view"][table["low"] > 0].tolist(),
         "gains": draw(plot.view_value, value) if len(table) > 1 else None,
-        "view_cells": cells.view_cells(value, comparison.outcome.metrics[value.metric]),
+        "view_cells": cells.view_cells(value, _metrics(comparison.outcome)[0]),
         "costly": costly,
         "curves": None if costly is None else draw(plot.learning_curves, value),
     }
@@ -180,7 +192,7 @@ def _views(value: ViewValue, comparison: Comparison) -> dict[str, Any]:
 
 def _biomarkers(markers: Biomarkers, horizon: float | None) -> dict[str, Any]:
     features, outcome = cells.feature_cells(markers), markers.outcome
-    metrics = [outcome.metrics[name] for name in SCORES[outcome.task] if name in outcome.metrics]
+    metrics = _metrics(outcome)
     model: Any = markers.panel_model if len(markers.panel) else None
     # Those who have every covariate may not have been followed to the horizon.
     times = horizon if model and horizon and horizon <= model.last_follow_up_ else None

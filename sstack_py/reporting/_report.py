@@ -72,8 +72,8 @@ def report(
     by : array-like or str, optional
         A possible confounder, such as country or batch, as in `compare` and `biomarkers`.
     baseline : str or list of str, optional
-        The views that the others must add to. By default they are those of up to 50 features, as
-        clinical tables are, if others are wider; for survival, the best of those.
+        The views that the others must add to. By default it is the one view of up to 50 features,
+        as clinical tables are, if there is just one; for survival, the best of such views.
     horizon : float, optional
         For survival, the time of the ROC curve, the calibration and the decision curve.
     title : str, optional
@@ -170,6 +170,7 @@ def _models(data: Labelled, baseline: str | Sequence[str] | None) -> dict[str, A
         return None  # `compare` then takes the best of its Cox models' views for the baseline.
     else:
         chosen = [view for view, columns in views.items() if len(columns) <= WIDEST_NARROW_VIEW]
+        chosen = chosen if len(chosen) == 1 else []
     models: dict[str, Any] = {MODEL: MODEL}
     if 0 < len(chosen) < len(views):
         models[f"{MODEL}: {'+'.join(chosen)}"] = chosen
