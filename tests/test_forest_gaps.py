@@ -1,5 +1,7 @@
 """Forests stay unbiased at gaps unlike those of training."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,6 +67,19 @@ def test_the_walk_equals_plain_recursion_in_and_out_of_bag(case):
     for row, found in zip(rows, forest.out_of_bag(old, rows, rows), strict=True):
         each = [by_recursion(trees, root, old[row]) for root in trees.roots[~forest.drawn[:, row]]]
         np.testing.assert_allclose(found, np.mean(each, axis=0) if each else np.nan)
+
+
+@given(forests())
+def test_rows_side_by_side_get_the_bits_that_they_get_alone(case):
+    forest, old, new = case
+    values, rows = np.vstack([new, old, new]), np.arange(len(old))
+    found = []
+    for most_leaves, tiny in ((10**9, 0), (0, 0), (0, 10**9)):
+        limits = {"_MOST_LEAVES_ALONE": most_leaves, "_COST_OF_TINY_TREE": tiny}
+        with patch.multiple("sstack_py.forest._prediction", _FEWEST_TINY_TREES=1, **limits):
+            in_bag = sum_trees(forest.trees, values, np.arange(len(values)))
+            found.append(np.vstack([in_bag, forest.out_of_bag(old, rows, rows)]))
+    np.testing.assert_array_equal(found[1:], [found[0]] * 2)
 
 
 @given(forests())
@@ -152,3 +167,17 @@ def test_subtypes_are_still_told_apart_from_proteins_alone(shared):
 def test_nine_clinical_features_still_rank_patients_without_five_thousand_microbes(shared):
     found, truth = from_one_view(shared, "baxter_crc", "diagnosis", "clinical")
     assert roc_auc_score(truth["cancer"], found["cancer"]) > 0.75
+
+
+def test_many_classes_share_their_pure_leaves_and_predict_the_same(tmp_path):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(4, size=(300, 4)) * 1.0, rng.integers(12, size=300)
+    shared = ss.ForestClassifier(10, random_state=0).fit(X, y)
+    with patch("sstack_py.forest._forest._FEW_CLASSES", 12):
+        plain = ss.ForestClassifier(10, random_state=0).fit(X, y)
+    few, many = (len(one.members_[0].predictor.trees.leaves) for one in (shared, plain))
+    assert few < many / 2
+    ss.save(shared, tmp_path / "model")
+    X[::2, 1] = np.nan
+    found = ss.load(tmp_path / "model").predict_proba(X)
+    np.testing.assert_array_equal(found, plain.predict_proba(X))

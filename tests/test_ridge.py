@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from sstack_py.data import Table
-from sstack_py.learners import RidgeLearner, Training, Waves, learn_scaling, view_block
+from sstack_py.learners import FourierFeatures, RidgeLearner, Training, learn_scaling, view_block
 from sstack_py.learners._blocks import Basis, evidence
 from sstack_py.learners._ridge_solver import _Dual, _Primal
 from sstack_py.outcomes import Numbers
@@ -70,7 +70,7 @@ def test_evidence_is_n_times_the_squared_correlation_and_sees_a_bend():
 
 def test_a_wave_averages_over_a_gap():
     rng = np.random.default_rng(0)
-    waves = Waves(np.arange(2), np.array([0.3, 0.7]), rng.normal(size=(5, 2)))
+    waves = FourierFeatures(np.arange(2), np.array([0.3, 0.7]), rng.normal(size=(5, 2)))
     drawn = np.array([np.full(100_000, 0.4), rng.normal(0, 0.7**0.5, 100_000)])
     assert_allclose(waves.at(np.array([[0.4], [np.nan]]))[:, 0], waves.at(drawn).mean(1), atol=0.01)
 
@@ -83,10 +83,10 @@ def test_contributions_add_up_and_repredicting_equals_predicting(focused):
     rows, columns = np.arange(150), np.arange(X.shape[1])
     predictor = RidgeLearner({0: block}, focused).train(training, rows, columns, 0)
     new = np.where(rng.random(X.shape) < 0.1, np.nan, X)
-    baseline, parts = predictor.contributions(new, rows)
-    assert_allclose(baseline + parts.sum(axis=1), predictor.predict(new, rows), atol=1e-10)
+    baseline, parts = predictor.contributions(new, rows, np.ones((150, 1)))
+    assert_allclose(baseline + parts.sum(axis=1), predictor.predict(new, rows)[:, 0], atol=1e-10)
     assert not parts[np.isnan(new)].any()
-    assert np.corrcoef(parts[:, 0, 0], np.nan_to_num(new[:, 0] ** 2 - 1))[0, 1] > 0.9
+    assert np.corrcoef(parts[:, 0], np.nan_to_num(new[:, 0] ** 2 - 1))[0, 1] > 0.9
     repredict = predictor.repredictor(new)
     for column in columns:
         changed = new.copy()

@@ -227,7 +227,7 @@ def _contributions(
     verbose: bool | None,
 ) -> tuple[dict[int, np.ndarray], np.ndarray]:
     """Return the baseline of each member that has a say, and (samples, features)."""
-    size = max(1, _CELLS_PER_BATCH // table.values.shape[1] // model.outcome_.n_outputs)
+    size = max(1, _CELLS_PER_BATCH // table.values.shape[1])
     batches = [
         (member, rows[at : at + size])
         for member, rows in enumerate(map(np.flatnonzero, weighing.weights.T))
@@ -235,11 +235,11 @@ def _contributions(
     ]
     starts, features = {}, np.zeros(table.values.shape)
     for member, rows in progress(batches, len(batches), "members", verbose):
-        starts[member], parts = _explainable(model, member).contributions(
-            table.values, rows, n_jobs
-        )
         weights = contrasts[rows] * weighing.weights[rows, member, None]
-        features[rows] += np.einsum("sfo,so->sf", parts, weights)
+        starts[member], parts = _explainable(model, member).contributions(
+            table.values, rows, weights, n_jobs
+        )
+        features[rows] += parts
     return starts, features
 
 
@@ -263,8 +263,8 @@ def _by_absence(
         weights, offsets, _, mixing = model.weighing(replace(table, values=values, present=present))
         for member in np.flatnonzero(weights.any(axis=0)).tolist():
             if member not in starts:
-                first = np.zeros(1, int)
-                starts[member] = _explainable(model, member).contributions(values, first)[0]
+                predictor, first = _explainable(model, member), np.zeros(1, int)
+                starts[member], _ = predictor.contributions(values, first, 0 * offsets[first])
             offsets = offsets + weights[:, [member]] * mixed(starts[member], mixing)
         return offsets
 

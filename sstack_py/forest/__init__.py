@@ -4,8 +4,9 @@ from ._contributions import sum_contributions
 from ._forest import Forest, ForestSettings, grow_forest
 from ._hidden_views import sum_changes
 from ._paths import Paths
-from ._prediction import NOTHING_SKIPPED, Skipped, sum_trees
+from ._prediction import sum_trees
 from ._ranks import RankedTable, rank_table
+from ._rows import NOTHING_SKIPPED, Skipped
 from ._trees import GAPS_RIGHT, IS_CATEGORY, RULE_BITS, Trees, join_trees, renumber_features
 
 __all__ = [

@@ -2,14 +2,20 @@
 
 A feature's Shapley value is what knowing it adds, averaged over the orders in which features could
 become known. Equivalently, let every other feature be known with chance `t`, and integrate the gain
-over `t` from 0 to 1 (Owen 1972). Of a row, a path's cuts on one feature let through the part
+over `t` from 0 to 1 (Owen 1972). A cut then sends right the part
 
-    passing(t) = (1 - t) * unknown + t * known,
+    right(t) = share + (turn - share) * t
 
-where `unknown` is the product of their training shares, and `known` is 1 if the row follows them
-all and else 0. A leaf is reached by the product of its features' `passing`. That is a polynomial
-in `t`, so a few Gauss-Legendre points integrate it exactly, and one pass down the tree and one up
-give every feature's value.
+of a row, between the training rows' `share` and the row's own `turn`. Its feature is credited with
+
+    the integral of reached(t) * right'(t) * (the right branch's value - the left one's).
+
+That is a polynomial in `t`, so a few Gauss-Legendre points integrate it exactly. Below earlier cuts
+on the same feature, `t` gives way to the chance that the feature is known, given the turns so far.
+
+That visits every node for every row, and trees grow with the training samples. So only a tree's
+*crown*, its heaviest cuts, is visited in full. Below it a row follows its own path, and a branch
+that it does not take counts as a leaf. The tree so pruned has the same mean and prediction.
 """
 
 from __future__ import annotations
@@ -19,141 +25,248 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compile import kernel
+from .._compile import kernel, step
 from .._tasks import run_tasks
-from ._gaps import excess_gaps, goes_both_ways
-from ._prediction import NewRows, new_rows, value_at
-from ._trees import RULE_BITS, Trees, goes_right
-from .simd import filled, load_4, raw, store, total_of
+from ._hidden_views import node_means
+from ._rows import NewRows, new_rows
+from ._side_by_side import Block, fill_block, going_right, new_block
+from ._trees import RULE_BITS, Trees, features_used, levels
+from .simd import Lanes, Pointer, aligned, any_bit, filled, filled_16, load_like, raw, store, where
 
+# With so many, the pruning moves the values less than another seed does.
+CUTS_IN_CROWN = 512
+_WIDTH = 16
 # A task lasts some tens of milliseconds, so that Ctrl-C gets its turn.
-_NODES_PER_TASK = 1_000_000
+_CUTS_PER_TASK = 4_000_000
 
 
-class _Branches(NamedTuple):
-    """For each node, the branch that leads to it."""
+class _Outline(NamedTuple):
+    """What is the same for every row."""
 
-    parents: np.ndarray  # -1 for a root
-    earlier: np.ndarray  # the nearest branch above on the same feature, or else the root
-    unknown: np.ndarray  # the product of the shares of this and all earlier ones
-    reach: np.ndarray  # the share of the tree's training weight that came here
+    in_crown: np.ndarray  # (nodes,)
+    means: np.ndarray  # (nodes, outputs), less the forest's
+    n_outputs: int
+    points: np.ndarray  # the values of `t`
+    weights: np.ndarray  # and their weights in the integral
+    n_points: int
 
 
-class _Room(NamedTuple):
-    """Working memory for one row in one tree; all but `known` have a column for each point."""
+class _Path(NamedTuple):
+    """The cuts from the root to the node at hand. The last axis of each array has the rows."""
 
-    known: np.ndarray  # (nodes,)
-    reached: np.ndarray  # the part of the row that gets to the node
-    slopes: np.ndarray  # the derivative of log passing(t)
-    inverses: np.ndarray  # 1 / passing(t)
-    below: np.ndarray  # the sum over the node's leaves of `reached` times the leaf's output
+    cuts: np.ndarray  # (depth,)
+    turns: np.ndarray  # (depth, width)
+    parts: np.ndarray  # (depth, width) the row's part in the node, with every feature known
+    reached: np.ndarray  # (depth, points, width) the same with each known by chance
+    rights: np.ndarray  # (depth, points, width) right(t)
+    rates: np.ndarray  # (depth, points, width) reached(t) * right'(t), times the point's weight
+    lefts: np.ndarray  # (depth, points, width) the left branch's value
+    value: np.ndarray  # (points, width) that of the branch just finished
+    # What passes all the path's cuts on a feature: of the training rows, and of each row.
+    if_unknown: np.ndarray  # (features,)
+    if_known: np.ndarray  # (features, width)
+    earlier_if_unknown: np.ndarray  # (depth,) the same, above each cut
+    earlier_if_known: np.ndarray  # (depth, width)
+
+
+class _Sums(NamedTuple):
+    """What goes in and comes out for a block of rows."""
+
+    contrasts: np.ndarray  # (outputs, width)
+    credits: np.ndarray  # (features, width)
 
 
 def sum_contributions(
-    trees: Trees, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
+    trees: Trees,
+    values: np.ndarray,
+    rows: np.ndarray,
+    contrasts: np.ndarray,
+    n_jobs: int | None = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the trees' summed means, (outputs,), and contributions, (rows, features, outputs).
+    """Return the trees' summed means, (outputs,), and contributions, (rows, features).
 
-    Together they add up to `sum_trees`. The trees need their `right_shares`.
+    What is explained is each row's `sum_trees` times its `contrasts`, (rows, outputs). The trees
+    need their `right_shares`.
     """
-    branches, degree = _trace_branches(trees)
-    is_leaf, n_outputs = trees.children == 0, trees.leaves.shape[1]
-    baseline = branches.reach[is_leaf] @ trees.leaves[trees.rules[is_leaf]]
+    means, (in_crown, depth) = node_means(trees), _crowns(trees)
+    baseline, n_features = means[trees.roots].sum(axis=0), values.shape[1]
     # Centring keeps an outcome's offset from swamping the differences between leaves.
-    centred = trees._replace(leaves=trees.leaves - baseline / len(trees.roots))
-    # Half the degree would be enough points, but the kernel takes them four at a time.
-    points, weights = np.polynomial.legendre.leggauss(4 * max(1, math.ceil(degree / 8)))
-    largest = int(np.diff(trees.roots, append=len(is_leaf)).max())
-    found = np.zeros((len(rows), values.shape[1], n_outputs))
+    means -= baseline / len(trees.roots)
+    used = features_used(trees, n_features)
+    points, weights = np.polynomial.legendre.leggauss(max(1, math.ceil(min(depth, len(used)) / 2)))
+    outline = _Outline(in_crown, means, len(baseline), (points + 1) / 2, weights / 2, len(points))
+
+    found = np.zeros((n_features, len(rows)))
 
     def explain(part: slice) -> None:
-        given = new_rows(values, rows[part], excess_gaps(trees, values, rows[part]))
-        room = _Room(np.empty(largest), *np.empty((4, largest, len(points))))
-        _add_contributions(
-            centred, branches, given, (points + 1) / 2, weights / 2, room, found[part]
-        )
+        given = new_rows(trees, values, rows[part])
+        path = _new_path(depth + 1, len(points), n_features)
+        sums = _Sums(aligned((len(baseline), _WIDTH)), aligned((n_features, _WIDTH)))
+        own, places = np.array(contrasts[part], float, order="C"), np.arange(len(given.starts))
+        block = new_block(given, used, _WIDTH)
+        _explain(trees, outline, given, places, own, block, path, sums, found, part.start)
 
-    size = math.ceil(_NODES_PER_TASK / len(is_leaf))
+    size = _WIDTH * math.ceil(_CUTS_PER_TASK / _WIDTH / (len(used) + 1 + in_crown.sum()))
     parts = [(slice(at, at + size),) for at in range(0, len(rows), size)]
     list(run_tasks(explain, parts, n_jobs, local=True))
-    return baseline, found
+    return baseline, found.T
 
 
-def _trace_branches(trees: Trees) -> tuple[_Branches, int]:
-    """Return the branches, and the most distinct features that any path has."""
-    n_nodes, features = len(trees.children), trees.rules >> RULE_BITS
-    parents, earlier = np.full(n_nodes, -1), np.zeros(n_nodes, np.int64)
-    unknown, reach, distinct = np.ones(n_nodes), np.ones(n_nodes), np.zeros(n_nodes, np.int64)
-    level = trees.roots
-    while len(cuts := level[trees.children[level] > 0]):
-        # Each cut climbs to the nearest branch on its feature, or to the root.
-        above, climbing = cuts.copy(), np.arange(len(cuts))
-        while len(climbing):
-            parent = parents[above[climbing]]
-            further = (parent >= 0) & (features[parent] != features[cuts[climbing]])
-            climbing = climbing[further]
-            above[climbing] = parent[further]
-        left, right_share = trees.children[cuts], trees.right_shares[cuts].astype(float)
-        for child, share in ((left, 1 - right_share), (left + 1, right_share)):
-            parents[child], earlier[child] = cuts, above
-            unknown[child], reach[child] = unknown[above] * share, reach[cuts] * share
-            distinct[child] = distinct[cuts] + (parents[above] < 0)
-        level = np.r_[left, left + 1]
-    return _Branches(parents, earlier, unknown, reach), int(distinct.max())
+def _crowns(trees: Trees) -> tuple[np.ndarray, int]:
+    """Mark the cuts of each tree that most training rows met, and return the greatest depth."""
+    weights, depth = np.zeros(len(trees.children)), 0
+    weights[trees.roots] = 1
+    for cuts in levels(trees):
+        left, right = trees.children[cuts], weights[cuts] * trees.right_shares[cuts]
+        weights[left], weights[left + 1], depth = weights[cuts] - right, right, depth + 1
+    weights[trees.children == 0] = 0
+    in_crown = [
+        own > (np.sort(own)[-CUTS_IN_CROWN - 1] if len(own) > CUTS_IN_CROWN else 0)
+        for own in np.split(weights, trees.roots[1:])
+    ]
+    return np.concatenate(in_crown).view(np.uint8), depth
+
+
+def _new_path(depth: int, n_points: int, n_features: int) -> _Path:
+    reached, rights, rates, lefts = aligned((4, depth, n_points, _WIDTH))
+    turns, parts, earlier_if_known = aligned((3, depth, _WIDTH))
+    if_known = aligned((n_features, _WIDTH))
+    reached[0] = parts[0] = if_known[:] = 1
+    return _Path(
+        np.empty(depth, np.int64),
+        turns,
+        parts,
+        reached,
+        rights,
+        rates,
+        lefts,
+        aligned((n_points, _WIDTH)),
+        np.ones(n_features),
+        if_known,
+        np.empty(depth),
+        earlier_if_known,
+    )
 
 
 @kernel
-def _add_contributions(
+def _explain(
     forest: Trees,
-    traced: _Branches,
+    outlined: _Outline,
     given: NewRows,
-    points: np.ndarray,
-    weights: np.ndarray,
-    arrays: _Room,
+    places: np.ndarray,
+    contrasts: np.ndarray,
+    empty: Block,
+    room: _Path,
+    sums: _Sums,
     found: np.ndarray,
+    offset: int,
 ) -> None:
-    """Add each tree's contributions to `found`. A tree's nodes are a range, parents first."""
-    trees, branches, rows = raw(forest), raw(traced), raw(given)
-    known, reached, slopes, inverses, below = raw(arrays)
-    n, n_bytes, n_outputs = len(points), forest.subsets.shape[1], found.shape[2]
-    for tree in range(len(forest.roots)):
-        root = trees.roots[tree]
-        end = trees.roots[tree + 1] if tree + 1 < len(forest.roots) else len(forest.children)
-        known[0] = 1.0
-        for k in range(n):
-            reached[k], slopes[k], inverses[k] = 1.0, 0.0, 1.0
-        for row in range(len(found)):
-            for node in range(root + 1, end):
-                cut, at = branches.parents[node], node - root
-                rule = np.int64(trees.rules[cut])
-                value = value_at(rows, row, rule)
-                right = np.float64(goes_right(trees, rule, trees.thresholds[cut], value, n_bytes))
-                if value != value and goes_both_ways(trees, cut, rows.excess, row, rows.n_limits):
-                    right = np.float64(trees.right_shares[cut])  # Knowing it changes nothing.
-                before, unknown = branches.earlier[node] - root, branches.unknown[node]
-                known[at] = known[before] * (right if node > trees.children[cut] else 1 - right)
-                gain, parent = known[at] - unknown, cut - root
-                for k in range(0, n, 4):
-                    # This branch's `passing` replaces that of the earlier one on its feature.
-                    passing = load_4(raw(points), k) * gain + unknown
-                    others = load_4(reached, parent * n + k) * load_4(inverses, before * n + k)
-                    inverse = filled(passing, 1) / passing
-                    store(reached, at * n + k, others * passing)
-                    store(inverses, at * n + k, inverse)
-                    store(slopes, at * n + k, inverse * gain)
-            for output in range(n_outputs):
-                for node in range(end - 1, root, -1):
-                    at, left = (node - root) * n, (trees.children[node] - root) * n
-                    before, total = (branches.earlier[node] - root) * n, filled(below, 0)
-                    for k in range(0, n, 4):
-                        if trees.children[node]:
-                            leaves = load_4(below, left + k) + load_4(below, left + n + k)
-                        else:
-                            leaf = trees.leaves[trees.rules[node] * n_outputs + output]
-                            leaves = load_4(reached, at + k) * leaf
-                        store(below, at + k, leaves)
-                        # The earlier branch is credited with these leaves too; that is undone.
-                        slope = load_4(slopes, at + k) - load_4(slopes, before + k)
-                        total = total + load_4(raw(weights), k) * leaves * slope
-                    feature = trees.rules[branches.parents[node]] >> RULE_BITS
-                    found[row, feature, output] += total_of(total)
+    """Write the rows' contributions to `found`, (features, all rows), from `offset` on."""
+    trees, outline, block, path = raw(forest), raw(outlined), raw(empty), raw(room)
+    for first in range(0, len(places), _WIDTH):
+        own = places[first : first + _WIDTH]
+        fill_block(block, raw(given), own)
+        for lane, place in enumerate(own):
+            for output in range(outline.n_outputs):
+                sums.contrasts[output, lane] = contrasts[place, output]
+        for root in forest.roots:
+            _credit(trees, root, outline, block, path, raw(sums), forest.subsets.shape[1])
+        for feature in empty.features:
+            for lane, place in enumerate(own):
+                found[feature, offset + place] = sums.credits[feature, lane]
+            _set(raw(sums.credits), feature, filled_16(path.value, 0))
+
+
+@step
+def _credit(
+    trees: Trees, root: int, outline: _Outline, block: Block, path: _Path, sums: _Sums, n_bytes: int
+) -> None:
+    """Credit the cuts of one tree, going depth first and left before right."""
+    node, depth, like = root, 0, filled_16(path.value, 0)
+    while True:
+        follows = (_get(path.parts, depth) + outline.in_crown[node]) > 0
+        if trees.children[node] and any_bit(follows):
+            turns = going_right(trees, node, block, n_bytes, like)
+            # To a row that turns as the training rows did, a branch is just its mean.
+            turns = where(follows, turns, filled(like, trees.right_shares[node]))
+            _open(trees, outline, path, node, depth, turns)
+            node, depth = _descend(trees, outline, path, depth, 0), depth + 1
+            continue
+        _take_as_leaf(outline, path, node, sums.contrasts)
+        while depth and node != trees.children[path.cuts[depth - 1]]:
+            node, depth = path.cuts[depth - 1], depth - 1
+            _close(trees, outline, path, depth, sums.credits)
+        if not depth:
+            return
+        node = _descend(trees, outline, path, depth - 1, 1)
+
+
+@step
+def _open(trees: Trees, outline: _Outline, path: _Path, cut: int, depth: int, turns: Lanes) -> None:
+    """Put a cut on the path, with its right(t) and its rates."""
+    feature, share = trees.rules[cut] >> RULE_BITS, np.float64(trees.right_shares[cut])
+    unknown, known, gain = path.if_unknown[feature], _get(path.if_known, feature), turns - share
+    path.cuts[depth], path.earlier_if_unknown[depth] = cut, unknown
+    _set(path.earlier_if_known, depth, known)
+    _set(path.turns, depth, turns)
+    for point in range(outline.n_points):
+        t, at = outline.points[point], depth * outline.n_points + point
+        moved, slope = gain * t, gain
+        if unknown < 1:  # Bayes' rule, and its derivative.
+            inverse = filled(known, 1) / (known * t + (1 - t) * unknown)
+            moved, slope = moved * known * inverse, gain * known * inverse * inverse * unknown
+        _set(path.rights, at, moved + share)
+        _set(path.rates, at, _get(path.reached, at) * slope * outline.weights[point])
+
+
+@step
+def _descend(trees: Trees, outline: _Outline, path: _Path, depth: int, side: int) -> int:
+    """Go to the left child of the cut at `depth`, or with `side` 1 to the right, and return it."""
+    cut = path.cuts[depth]
+    feature, share = trees.rules[cut] >> RULE_BITS, np.float64(trees.right_shares[cut])
+    turns = _get(path.turns, depth)
+    passing = turns if side else filled(turns, 1) - turns
+    path.if_unknown[feature] = path.earlier_if_unknown[depth] * (share if side else 1 - share)
+    _set(path.if_known, feature, _get(path.earlier_if_known, depth) * passing)
+    _set(path.parts, depth + 1, _get(path.parts, depth) * passing)
+    for point in range(outline.n_points):
+        at = depth * outline.n_points + point
+        right = _get(path.reached, at) * _get(path.rights, at)
+        _set(path.reached, at + outline.n_points, right if side else _get(path.reached, at) - right)
+        if side:
+            _set(path.lefts, at, _get(path.value, point))
+    return int(trees.children[cut] + side)
+
+
+@step
+def _take_as_leaf(outline: _Outline, path: _Path, node: int, contrasts: Pointer) -> None:
+    value = filled_16(path.value, 0)
+    for output in range(outline.n_outputs):
+        value = value + _get(contrasts, output) * outline.means[node * outline.n_outputs + output]
+    for point in range(outline.n_points):
+        _set(path.value, point, value)
+
+
+@step
+def _close(trees: Trees, outline: _Outline, path: _Path, depth: int, credits: Pointer) -> None:
+    """With both branches valued, credit the cut at `depth` and take it off the path."""
+    feature = trees.rules[path.cuts[depth]] >> RULE_BITS
+    credit = _get(credits, feature)
+    for point in range(outline.n_points):
+        at = depth * outline.n_points + point
+        difference = _get(path.value, point) - _get(path.lefts, at)
+        credit = credit + _get(path.rates, at) * difference
+        _set(path.value, point, _get(path.lefts, at) + _get(path.rights, at) * difference)
+    _set(credits, feature, credit)
+    path.if_unknown[feature] = path.earlier_if_unknown[depth]
+    _set(path.if_known, feature, _get(path.earlier_if_known, depth))
+
+
+@step
+def _get(array: Pointer, at: int) -> Lanes:
+    return load_like(filled_16(array, 0), array, at * _WIDTH)
+
+
+@step
+def _set(array: Pointer, at: int, lanes: Lanes) -> None:
+    store(array, at * _WIDTH, lanes)

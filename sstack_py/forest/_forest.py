@@ -11,9 +11,10 @@ import numpy as np
 
 from .._tasks import run_tasks
 from ._gaps import limit_gaps
-from ._prediction import Skipped, sum_trees
+from ._prediction import sum_trees
 from ._ranks import RankedTable
-from ._trees import Trees, join_trees
+from ._rows import Skipped
+from ._trees import Trees, join_trees, share_pure_leaves
 from .growing import Limits, Sample, describe_features, grow_batch
 
 # A task lasts some ten milliseconds, so that Ctrl-C and progress bars get their turn.
@@ -23,6 +24,8 @@ _CELLS_PER_TASK, _FEATURES_PER_NODE = 1_500_000, 8
 _WIDEST_WEIGHTS_IN_32_BITS = 32
 # Keeps the list that weighted features are drawn from within a few times the table's width.
 _MOST_MEAN_REPEATS = 16
+# With more, the leaves would take more room than the nodes.
+_FEW_CLASSES = 5
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ def grow_forest(
     parts, bags, gains = [], [], np.zeros(len(table.n_levels))
     for trees, more_gains, drawn in batches:
         trees.leaves[:] *= scale
-        parts.append(trees)
+        parts.append(share_pure_leaves(trees) if outcomes.shape[1] > _FEW_CLASSES else trees)
         bags.append(drawn)
         gains += more_gains
     trees = join_trees(parts)

@@ -15,14 +15,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._compile import step
+from .._compile import kernel, step
+from ._cells import Cells, cell, flatten
 from ._trees import RULE_BITS, Trees
-from .simd import Pointer
+from .simd import Pointer, raw
 
 # A side learnt from fewer rows predicts worse than both branches do, as their outcomes are too
 # noisy a guide. A small table makes do with a share of its rows.
 _ROWS_TO_LEARN_FROM, _SHARE_TO_LEARN_FROM = 10, 0.1
-_CELLS_AT_ONCE = 2**20
 
 
 def limit_gaps(
@@ -49,11 +49,16 @@ def limit_gaps(
 
 
 def _count_gaps(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Count each row's gaps, a few columns at a time so that a wide table is never copied."""
-    counts, width = np.zeros(len(rows), np.int64), _CELLS_AT_ONCE // (len(rows) + 1) + 1
-    for first in range(0, len(columns), width):
-        counts += np.isnan(values[np.ix_(rows, columns[first : first + width])]).sum(axis=1)
+    counts = np.zeros(len(rows), np.int64)
+    _add_gaps(flatten(values), rows.astype(np.int64), columns.astype(np.int64), counts)
     return counts
+
+
+@kernel
+def _add_gaps(cells: Cells, rows: np.ndarray, columns: np.ndarray, counts: np.ndarray) -> None:
+    for column in columns:
+        for at in range(len(rows)):
+            counts[at] += math.isnan(cell(raw(cells), rows[at], column))
 
 
 def excess_gaps(trees: Trees, values: np.ndarray, rows: np.ndarray) -> np.ndarray:

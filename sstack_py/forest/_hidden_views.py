@@ -15,7 +15,7 @@ import numpy as np
 from .._compile import kernel, step
 from .._tasks import run_tasks
 from ._cells import Cells, cell, flatten
-from ._prediction import NOTHING_SKIPPED, Skipped
+from ._rows import NOTHING_SKIPPED, Skipped
 from ._trees import RULE_BITS, Trees, goes_right
 from .simd import raw, where
 

@@ -9,36 +9,23 @@ import numpy as np
 
 from .._compile import kernel, step
 from .._tasks import run_tasks
-from ._cells import Cells, flatten
-from ._gaps import excess_gaps, goes_both_ways
-from ._trees import RULE_BITS, Trees, goes_right
+from ._gaps import goes_both_ways
+from ._rows import NOTHING_SKIPPED, NewRows, Skipped, new_rows, value_at
+from ._side_by_side import sum_side_by_side
+from ._trees import Trees, goes_right, with_learnt_gaps
 from .simd import Pointer, advanced, bit_length, raw, where
 
 # Looking for the rows that have reached a leaf costs a level, so it is done only every so often.
 _LEVELS_AT_ONCE = 4
-# Few rows stay in the cache, but a large tree is worth fetching only for many.
-_ROWS_IN_CACHE, _NODES_IN_SMALL_TREE = 64, 4000
+# Rows that go down together stay in the cache, but a large tree is worth fetching only for many.
+_CELLS_IN_CACHE, _FEWEST_TOGETHER, _NODES_IN_SMALL_TREE = 1 << 15, 64, 4000
+# Rows side by side get through all of a tiny tree sooner than each gets down its own path, if there
+# are enough trees to repay laying them out. A node costs as much as two outputs of a leaf.
+_COST_OF_TINY_TREE, _FEWEST_TINY_TREES = 400, 10
 # Fewer walks than this are over before a thread has started.
 _ROWS_PER_TASK, _WALKS_PER_TASK = 2048, 50_000
-
-
-class Skipped(NamedTuple):
-    """The trees that do not count for a row, such as those that drew it."""
-
-    by_tree: np.ndarray = np.empty((0, 0), bool)  # (trees, units)
-    units: np.ndarray = np.empty(0, np.int64)  # (rows,) each row's unit; empty to skip nothing
-
-
-NOTHING_SKIPPED = Skipped()
-
-
-class NewRows(NamedTuple):
-    """The rows to predict, as kernels read them."""
-
-    cells: Cells
-    starts: np.ndarray  # (rows,) where each begins in `cells.flat`
-    excess: np.ndarray  # (rows, limited views), from `excess_gaps`
-    n_limits: int
+# A row that forks to more leaves of a tree than this is no longer worth walking on its own.
+_MOST_LEAVES_ALONE = 8
 
 
 class _Room(NamedTuple):
@@ -48,13 +35,10 @@ class _Room(NamedTuple):
     arrived: np.ndarray  # the same, for those at a leaf
     unusual: np.ndarray  # (rows,) whether the row is over any limit of gaps
     forked: np.ndarray  # (rows,) whether the row met a gap that may go both ways
+    scattered: np.ndarray  # (rows,) whether it reached so many leaves that its walk was given up
     branches: np.ndarray  # (depth,) the nodes that such a row has yet to visit
     shares: np.ndarray  # (depth,) and how much of it goes to each
-
-
-def new_rows(values: np.ndarray, rows: np.ndarray, excess: np.ndarray) -> NewRows:
-    cells = flatten(values)
-    return NewRows(cells, rows.astype(np.int64) * cells.row_stride, excess, excess.shape[1])
+    most_leaves: int
 
 
 def sum_trees(
@@ -63,31 +47,21 @@ def sum_trees(
     rows: np.ndarray,
     n_jobs: int | None = 1,
     skipped: Skipped = NOTHING_SKIPPED,
-    excess: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Return the sum over the trees, (rows, outputs), for some rows of `values`.
-
-    A caller that already knows the rows' `excess_gaps` can give them.
-    """
-    sums = np.zeros((len(rows), trees.leaves.shape[1]))
-    is_small = len(trees.children) < _NODES_IN_SMALL_TREE * len(trees.roots)
-    together = _ROWS_IN_CACHE if is_small else _ROWS_PER_TASK
-    most_depth = len(trees.children)  # Pages that no walk touches cost nothing.
-    if not len(trees.learnt_gaps):
-        trees = trees._replace(learnt_gaps=np.ones(len(trees.children), np.uint8))
+    """Return the sum over the trees, (rows, outputs), for some rows of `values`."""
+    trees, sums = with_learnt_gaps(trees), np.zeros((len(rows), trees.leaves.shape[1]))
+    n_trees, tree_size = len(trees.roots), len(trees.children) / len(trees.roots)
+    is_tiny = tree_size * (2 + sums.shape[1]) < _COST_OF_TINY_TREE and n_trees >= _FEWEST_TINY_TREES
 
     def walk(part: slice) -> None:
-        over = excess_gaps(trees, values, rows[part]) if excess is None else excess[part]
-        room = _Room(
-            np.empty((together + 1, 2), np.uint32),
-            np.empty((together + 1, 2), np.uint32),
-            (over > 0).any(axis=1).view(np.uint8),
-            np.zeros(len(over), np.uint8),
-            np.empty(most_depth, np.int64),
-            np.empty(most_depth),
-        )
-        own = Skipped(skipped.by_tree, skipped.units[part])
-        _add_leaves(trees, new_rows(values, rows[part], over), own, room, sums[part])
+        given = new_rows(trees, values, rows[part])
+        own, left = Skipped(skipped.by_tree, skipped.units[part]), np.arange(len(given.starts))
+        if not is_tiny:
+            room = _new_room(trees, given)
+            _add_leaves(trees, given, own, room, sums[part])
+            left = np.flatnonzero(room.scattered)
+        if len(left):
+            sum_side_by_side(trees, given, own, left, sums[part])
 
     if len(rows) * len(trees.roots) <= _WALKS_PER_TASK:
         walk(slice(None))
@@ -98,6 +72,23 @@ def sum_trees(
     return sums
 
 
+def _new_room(trees: Trees, given: NewRows) -> _Room:
+    together = _ROWS_PER_TASK
+    if len(trees.children) < _NODES_IN_SMALL_TREE * len(trees.roots):
+        together = min(max(_CELLS_IN_CACHE // given.n_features, _FEWEST_TOGETHER), together)
+    most_depth = len(trees.children)  # Pages that no walk touches cost nothing.
+    return _Room(
+        np.empty((together + 1, 2), np.uint32),
+        np.empty((together + 1, 2), np.uint32),
+        (given.excess > 0).any(axis=1).view(np.uint8),
+        np.zeros(len(given.starts), np.uint8),
+        np.zeros(len(given.starts), np.uint8),
+        np.empty(most_depth, np.int64),
+        np.empty(most_depth),
+        _MOST_LEAVES_ALONE,
+    )
+
+
 @kernel
 def _add_leaves(
     forest: Trees, given: NewRows, skipped: Skipped, arrays: _Room, sums: np.ndarray
@@ -105,7 +96,7 @@ def _add_leaves(
     """Add to `sums`, (rows, outputs), the leaf that each row reaches in each tree.
 
     The rows go down together, a block at a time, so that no step waits for another or branches.
-    A row that meets a gap without a side is walked again on its own.
+    A row that meets a gap without a side is walked again on its own, or else left `scattered`.
     """
     trees, rows, room, totals = raw(forest), raw(given), raw(arrays), raw(sums)
     walking, arrived, units = room.walking, room.arrived, raw(skipped.units)
@@ -118,7 +109,8 @@ def _add_leaves(
             n_walking = 0
             for row in range(first, min(first + block, len(sums))):
                 walking[2 * n_walking], walking[2 * n_walking + 1] = row, trees.roots[tree]
-                n_walking += len(skipped.units) == 0 or not skipped.by_tree[tree, units[row]]
+                counts = len(skipped.units) == 0 or not skipped.by_tree[tree, units[row]]
+                n_walking += counts & (room.scattered[row] == 0)
             n_arrived, n_levels = 0, min(balanced_depth, 2 * _LEVELS_AT_ONCE)
             while n_walking:
                 for _ in range(n_levels):
@@ -138,7 +130,9 @@ def _add_leaves(
                 row = np.int64(arrived[2 * at])
                 if room.forked[row]:
                     total = advanced(totals, row * n_outputs)
-                    _add_branches(trees, tree, rows, row, room, n_bytes, total, n_outputs)
+                    reached = _add_branches(trees, tree, rows, row, room, n_bytes, total, n_outputs)
+                    if reached > room.most_leaves:  # The rest may have no gaps.
+                        room.scattered[row], careful = True, len(forest.subsets) > 0
                     room.forked[row], n_arrived = False, n_arrived - 1
                     arrived[2 * at] = arrived[2 * n_arrived]
                     arrived[2 * at + 1] = arrived[2 * n_arrived + 1]
@@ -198,11 +192,11 @@ def _add_branches(
     n_bytes: int,
     total: Pointer,
     n_outputs: int,
-) -> None:
-    """Add to `total` every leaf that a part of one row reaches in one tree."""
-    room.branches[0], room.shares[0], n_waiting = trees.roots[tree], 1.0, 1
-    while n_waiting:
-        n_waiting -= 1
+) -> int:
+    """Add to `total` every leaf that a part of one row reaches in one tree, and count them."""
+    room.branches[0], room.shares[0], n_waiting, n_leaves = trees.roots[tree], 1.0, 1, 0
+    while n_waiting and n_leaves <= room.most_leaves:
+        n_waiting, n_leaves = n_waiting - 1, n_leaves + 1
         node, share = room.branches[n_waiting], room.shares[n_waiting]
         while trees.children[node]:
             rule, child = np.int64(trees.rules[node]), np.int64(trees.children[node])
@@ -215,12 +209,4 @@ def _add_branches(
                 node = child + goes_right(trees, rule, trees.thresholds[node], value, n_bytes)
         for output in range(n_outputs):
             total[output] += share * trees.leaves[trees.rules[node] * n_outputs + output]
-
-
-@step
-def value_at(rows: NewRows, row: int, rule: int) -> float:
-    """Return the row's value of the feature that a cut's rule names."""
-    value: float = rows.cells.flat[
-        rows.starts[row] + (rule >> RULE_BITS) * rows.cells.feature_stride
-    ]
-    return value
+    return n_leaves

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from .._compile import step
+from .._compile import kernel, step
 
 # A cut's rule is `feature << RULE_BITS | flags`, so that one read fetches both.
 GAPS_RIGHT, IS_CATEGORY, RULE_BITS = 1, 2, 2
@@ -23,7 +24,7 @@ class Trees(NamedTuple):
     children: np.ndarray  # (nodes,) int32: the left child, which the right follows; 0 in a leaf
     rules: np.ndarray  # (nodes,) int32: a cut's rule; in a leaf, its row of `leaves`
     thresholds: np.ndarray  # (nodes,) float64; for a category, its row of `subsets`
-    leaves: np.ndarray  # (leaves, outputs) float64, depth first and left to right
+    leaves: np.ndarray  # (leaves, outputs) float64; several leaves may share a row
     subsets: np.ndarray  # (subsets, bytes) uint8: a bit for each level that goes right
     # (nodes,) the share of the node's training weight that went right, between 0 and 1
     right_shares: np.ndarray = np.empty(0, np.float32)
@@ -44,6 +45,45 @@ def goes_right(trees: Trees, rule: int, threshold: float, value: float, n_bytes:
         byte, bit = np.int64(value) >> 3, np.int64(value) & 7
         return (trees.subsets[np.int64(threshold) * n_bytes + byte] >> bit) & 1
     return int(value > threshold)
+
+
+def with_learnt_gaps(trees: Trees) -> Trees:
+    """Return trees that kernels can walk: in those of release 0.1.0, every gap has a side."""
+    if len(trees.learnt_gaps):
+        return trees
+    return trees._replace(learnt_gaps=np.ones(len(trees.children), np.uint8))
+
+
+def features_used(trees: Trees, n_features: int) -> np.ndarray:
+    is_used = np.zeros(n_features, np.uint8)
+    _mark_features(trees.children, trees.rules, is_used)
+    return np.flatnonzero(is_used)
+
+
+@kernel
+def _mark_features(children: np.ndarray, rules: np.ndarray, is_used: np.ndarray) -> None:
+    for node in range(len(children)):
+        is_used[(rules[node] >> RULE_BITS) * (children[node] != 0)] |= children[node] != 0
+
+
+def levels(trees: Trees) -> Iterator[np.ndarray]:
+    """Yield the cuts at each depth, from the roots down."""
+    nodes = trees.roots
+    while len(cuts := nodes[trees.children[nodes] > 0]):
+        yield cuts
+        nodes = np.r_[trees.children[cuts], trees.children[cuts] + 1]
+
+
+def share_pure_leaves(trees: Trees) -> Trees:
+    """Let all the leaves that hold only one class share that class's row of `leaves`."""
+    leaves, n_classes = trees.leaves, trees.leaves.shape[1]
+    is_mixed = (np.count_nonzero(leaves, axis=1) != 1) | (leaves.max(axis=1) != 1)
+    if np.count_nonzero(~is_mixed) <= n_classes:
+        return trees
+    places = np.where(is_mixed, n_classes + np.cumsum(is_mixed) - 1, leaves.argmax(axis=1))
+    rules, is_leaf = trees.rules.copy(), trees.children == 0
+    rules[is_leaf] = places[rules[is_leaf]]
+    return trees._replace(rules=rules, leaves=np.vstack([np.eye(n_classes), leaves[is_mixed]]))
 
 
 def join_trees(parts: list[Trees]) -> Trees:

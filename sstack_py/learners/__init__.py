@@ -2,7 +2,7 @@
 
 from ._blocks import Block, view_block
 from ._boosting import BoostingLearner
-from ._coefficients import RidgePredictor, RidgeTerm, Waves
+from ._coefficients import FourierFeatures, RidgePredictor, RidgeTerm
 from ._design import Design, learn_design
 from ._forest import ForestLearner, ForestPredictor, out_of_bag
 from ._kernel_ridge import RidgeLearner, feature_evidence
@@ -47,6 +47,7 @@ __all__ = [
     "Fit",
     "ForestLearner",
     "ForestPredictor",
+    "FourierFeatures",
     "LandmarkPredictor",
     "LandmarkTerm",
     "Learner",
@@ -83,3 +84,5 @@ __all__ = [
     "view_block",
     "weighted_sum",
 ]
+
+Waves = FourierFeatures

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._tasks import generator
 from ..data import Table
-from ._coefficients import Waves
+from ._coefficients import FourierFeatures
 from ._scaling import Scaling, join_scalings, learn_scaling
 
 # Among more features than this, all samples are about equally far apart and curves add nothing.
@@ -52,7 +52,7 @@ class Block:
     variances: np.ndarray  # (features,)
     gaps: np.ndarray  # (features, table rows)
     lacking: np.ndarray  # (table rows,) the share of the variance that a sample lacks
-    waves: Waves | None
+    waves: FourierFeatures | None
     curved: Basis | None  # the waves, less `wave_means` and times `wave_factor`
     wave_means: np.ndarray
     wave_factor: float
@@ -87,7 +87,9 @@ def _block(scaling: Scaling, points: np.ndarray, n_curved: int, seed: int) -> Bl
         return Block(scaling, Basis(points), variances, gaps, lacking, None, None, np.empty(0), 1.0)
     chosen = np.argsort(-variances, kind="stable")[:n_curved]
     n_waves = min(_MOST_WAVES, _WAVES_PER_FEATURE * len(chosen))
-    waves = Waves(chosen, variances[chosen], generator(seed).normal(size=(n_waves, len(chosen))))
+    waves = FourierFeatures(
+        chosen, variances[chosen], generator(seed).normal(size=(n_waves, len(chosen)))
+    )
     numbers = waves.at(np.where(gaps[chosen], np.nan, points[chosen]))
     measured = (1 - lacking) / (1 - lacking).sum()
     # With no feature known the waves are 0, so an absent view adds exactly nothing.

@@ -1,8 +1,8 @@
 """A fitted kernel ridge model, as coefficients: it holds nothing of any training sample.
 
 Each block of features has a straight part and, for a few of them, a smooth curved one. The
-curved part is a sum of waves, the random Fourier features of Rahimi and Recht (2007), which
-stand in for a Gaussian kernel.
+curved part is linear in random Fourier features (Rahimi and Recht 2007), which stand in for a
+Gaussian kernel. Each is a *wave*: the cosine and the sine at one random frequency.
 """
 
 from __future__ import annotations
@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._compile import kernel
+from .._errors import InputError
 from .._tasks import run_tasks
 from ._protocol import Repredict
 from ._scaling import Scaling
@@ -20,7 +22,7 @@ _CELLS_PER_BATCH, _FEWEST_ROWS_PER_BATCH = 1 << 17, 32
 
 
 @dataclass(frozen=True, eq=False)
-class Waves:
+class FourierFeatures:
     features: np.ndarray  # those of the block that the waves run over
     variances: np.ndarray  # of those features
     frequencies: np.ndarray  # (waves, features)
@@ -44,8 +46,9 @@ class Waves:
         return self.frequencies**2 * self.variances / -2
 
     def contributions(self, points: np.ndarray, heights: np.ndarray) -> np.ndarray:
-        """Share out the change from knowing no feature to knowing these; (features, rows, outputs).
+        """Share out the change from knowing no feature to knowing these; (features, rows).
 
+        `heights` has a column for each row.
         A wave is exp(z), where each known feature adds a complex number to z. Each gets its
         number's share of the change, which makes these integrated gradients.
         """
@@ -54,32 +57,45 @@ class Waves:
         steps = -self._damping @ known + 1j * (self.frequencies @ points)
         start = self._damping.sum(axis=1)[:, None]
         rates = (np.exp(start + steps) - np.exp(start)) / np.where(steps == 0, 1, steps)
-        pulls = rates[:, :, None] * (heights[:n_waves] - 1j * heights[n_waves:])[:, None]
-        by_presence = np.tensordot(-self._damping.T, pulls.real, 1) * known[:, :, None]
-        return by_presence - np.tensordot(self.frequencies.T, pulls.imag, 1) * points[:, :, None]
+        pulls = rates * (heights[:n_waves] - 1j * heights[n_waves:])
+        return -self._damping.T @ pulls.real * known - self.frequencies.T @ pulls.imag * points
 
 
 @dataclass(frozen=True, eq=False)
 class RidgeTerm:
     scaling: Scaling
     slopes: np.ndarray  # (features, outputs)
-    waves: Waves | None
+    waves: FourierFeatures | None
     heights: np.ndarray  # (2 × waves, outputs)
 
     def predict(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         points = self.scaling.transform(values, rows)
         outputs = self.curved(points[self.waves.features]) if self.waves else 0.0
-        np.copyto(points, 0.0, where=np.isnan(points))
         return outputs + _sum_of_products(points, self.slopes)
 
     def curved(self, points: np.ndarray) -> np.ndarray:
         assert self.waves is not None
-        return _sum_of_products(self.waves.at(points).astype(float), self.heights)
+        return _sum_of_products(self.waves.at(points), self.heights)
 
 
 def _sum_of_products(numbers: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     """Return (rows, outputs). BLAS would round each row by its position among the others."""
-    return np.column_stack([np.einsum("jr,j->r", numbers, column) for column in coefficients.T])
+    if len(numbers) != len(coefficients):
+        raise InputError("The model is damaged: a member's coefficients do not fit its features.")
+    sums = np.zeros((coefficients.shape[1], numbers.shape[1]))
+    _add_products(numbers, np.array(coefficients, float, order="C"), sums)
+    return sums.T
+
+
+@kernel
+def _add_products(numbers: np.ndarray, coefficients: np.ndarray, sums: np.ndarray) -> None:
+    """`numbers` is (features, rows) and `sums` is (outputs, rows). A gap adds nothing."""
+    for feature in range(len(numbers)):
+        for output in range(len(sums)):
+            coefficient = coefficients[feature, output]
+            for row in range(numbers.shape[1]):
+                number = numbers[feature, row]
+                sums[output, row] += (number if number == number else 0.0) * coefficient
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,21 +117,21 @@ class RidgePredictor:
         return outputs
 
     def contributions(
-        self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
+        self, values: np.ndarray, rows: np.ndarray, contrasts: np.ndarray, n_jobs: int | None = 1
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the outputs with no feature known, and what each column adds to them.
+        """Return the outputs with no feature known, and what each column adds to their contrasts.
 
-        The second is (rows, table columns, outputs). A gap adds nothing.
+        `contrasts` is (rows, outputs), and the second is (rows, table columns). A gap adds nothing.
         """
         baseline = self.predict(np.full((1, values.shape[1]), np.nan), np.zeros(1, int))[0]
-        by_column = np.zeros((values.shape[1], len(rows), len(baseline)))
+        by_column = np.zeros((values.shape[1], len(rows)))
         for term in self.terms:
             points = term.scaling.transform(values, rows)
-            parts = np.nan_to_num(points)[:, :, None] * term.slopes[:, None]
+            parts = np.where(np.isnan(points), 0.0, points) * (term.slopes @ contrasts.T)
             if waves := term.waves:
-                parts[waves.features] += _exact(term, waves, points[waves.features])
+                parts[waves.features] += _exact(term, waves, points[waves.features], contrasts)
             np.add.at(by_column, term.scaling.design.columns, parts)
-        return baseline, by_column.transpose(1, 0, 2)
+        return baseline, by_column.T
 
     def repredictor(self, values: np.ndarray) -> Repredict:
         """For one column, only its own slope, and any waves that run over it, count again."""
@@ -141,9 +157,11 @@ class RidgePredictor:
         return repredict
 
 
-def _exact(term: RidgeTerm, waves: Waves, points: np.ndarray) -> np.ndarray:
+def _exact(
+    term: RidgeTerm, waves: FourierFeatures, points: np.ndarray, contrasts: np.ndarray
+) -> np.ndarray:
     """Return the waves' contributions, with what single precision rounded off spread evenly."""
-    parts, known = waves.contributions(points, term.heights), ~np.isnan(points)
+    parts, known = waves.contributions(points, term.heights @ contrasts.T), ~np.isnan(points)
     change = term.curved(points) - term.curved(np.full((len(points), 1), np.nan))
     shares = known / np.maximum(known.sum(axis=0), 1)
-    return parts + shares[:, :, None] * (change - parts.sum(axis=0))
+    return parts + shares * ((change * contrasts).sum(axis=1) - parts.sum(axis=0))

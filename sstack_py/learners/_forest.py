@@ -43,32 +43,34 @@ class ForestPredictor:
         return self.outputs(sum_trees(self.trees, values, rows, n_jobs) / len(self.trees.roots))
 
     def contributions(
-        self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
+        self, values: np.ndarray, rows: np.ndarray, contrasts: np.ndarray, n_jobs: int | None = 1
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return a baseline, (outputs,), and TreeSHAP values, (rows, table columns, outputs).
+        """Return a baseline, (outputs,), and TreeSHAP values, (rows, table columns).
 
-        They add up to `predict`. A gap that goes down both branches contributes nothing.
+        The values add up to `predict` less the baseline, times `contrasts`, (rows, outputs). A gap
+        that goes down both branches contributes nothing.
         """
         if not len(self.trees.right_shares):
             raise InputError(
                 "This model was saved by release 0.1.0, whose trees lack the training shares that "
                 "an explanation needs. Fit it again to explain it."
             )
-        baseline, parts = sum_contributions(self.trees, values, rows, n_jobs)
+        of_means = np.ones_like(contrasts) if self.is_rate else contrasts
+        baseline, parts = sum_contributions(self.trees, values, rows, of_means, n_jobs)
         baseline /= len(self.trees.roots)
         parts /= len(self.trees.roots)
         if self.is_rate:
             # The log's secant from the baseline to the prediction keeps the sum exact. Where the
             # two all but meet, rounding would decide it, and the tangent stands in.
-            rise = parts.sum(axis=1)
+            rise = parts.sum(axis=1, keepdims=True)
             tangent = np.broadcast_to(1 / np.maximum(baseline, _LEAST_RATE), rise.shape)
             change = self.outputs(baseline + rise) - self.outputs(baseline)
             secant = np.divide(change, rise, out=tangent.copy(), where=np.abs(rise) > 1e-10)
-            parts *= secant[:, None]
+            parts *= secant * contrasts
         return self.outputs(baseline), parts
 
     def repredictor(self, values: np.ndarray) -> Repredict:
-        """For one column, walk a row again only down the trees where it met that column."""
+        """For one column, walk a row again only below the cuts on that column."""
         before, paths = (
             sum_trees(self.trees, values, np.arange(len(values))),
             Paths(self.trees, values),

@@ -131,9 +131,9 @@ class ConstantPredictor:
         return np.tile(self.outputs, (len(rows), 1))
 
     def contributions(
-        self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
+        self, values: np.ndarray, rows: np.ndarray, contrasts: np.ndarray, n_jobs: int | None = 1
     ) -> tuple[np.ndarray, np.ndarray]:
-        return self.outputs, np.zeros((len(rows), values.shape[1], len(self.outputs)))
+        return self.outputs, np.zeros((len(rows), values.shape[1]))
 
     def repredictor(self, values: np.ndarray) -> Repredict:
         return lambda columns, copies, rows: None

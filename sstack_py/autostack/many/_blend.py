@@ -29,9 +29,11 @@ class Rotated:
         return self._rotated(self.inner.predict(values, rows, n_jobs))
 
     def contributions(
-        self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1
-    ) -> tuple[np.ndarray, ...]:
-        return tuple(map(self._rotated, self.inner.contributions(values, rows, n_jobs)))
+        self, values: np.ndarray, rows: np.ndarray, contrasts: np.ndarray, n_jobs: int | None = 1
+    ) -> tuple[np.ndarray, np.ndarray]:
+        of_components = np.einsum("so,co->sc", contrasts, self.loadings)
+        baseline, parts = self.inner.contributions(values, rows, of_components, n_jobs)
+        return self._rotated(baseline), parts
 
     def repredictor(self, values: np.ndarray) -> Repredict:
         repredict = self.inner.repredictor(values)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._ranks import RankedTable
+from ..simd import aligned
 
 # Passes over a node take four rows at a time. The search for a cut takes eight features, as its
 # numbers are half as wide. Both are fixed, so that a seed grows the same trees on any processor.
@@ -156,17 +157,10 @@ def new_scratch(table: RankedTable, sample: Sample, limits: Limits, listed: np.n
         to_sort=np.zeros(limits.max_features + FEATURE_LANES, np.uint32),
         to_filter=np.zeros(limits.max_features + FEATURE_LANES, np.uint32),
         candidates=np.zeros(FEATURE_LANES, np.uint32),
-        wide_keys=_aligned(n_keys, table.listed.dtype),
-        ranks=_aligned(n_keys, table.ranks.flat.dtype),
-        slots=_aligned(n_keys, table.ranks.flat.dtype),
+        wide_keys=aligned(n_keys, table.listed.dtype),
+        ranks=aligned(n_keys, table.ranks.flat.dtype),
+        slots=aligned(n_keys, table.ranks.flat.dtype),
         lane_ends=np.zeros(FEATURE_LANES, np.int32),
         level_sums=np.empty((n_levels + 1, 2)),
         level_rank=np.zeros(n_levels + 1, np.int64),
     )
-
-
-def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
-    """Return zeros that start on a 64-byte cache line, so that no vector straddles two."""
-    room = np.zeros(length + 32, dtype)
-    skip = -room.__array_interface__["data"][0] % 64 // dtype.itemsize
-    return room[skip : skip + length]

@@ -126,9 +126,9 @@ def _counter(width: int) -> Any:
     return intrinsic(counter)
 
 
-# `filled(like, value)` gives lanes that all hold `value`. They are like other lanes, or else four,
-# or eight, of a pointer's elements.
-filled, filled_8 = _filler(4), _filler(8)
+# `filled(like, value)` gives lanes that all hold `value`. They are like other lanes, or else four
+# of a pointer's elements, or as many as the name says.
+filled, filled_8, filled_16, filled_32 = map(_filler, (4, 8, 16, 32))
 # The lanes' own numbers, from 0.
 counting_4, counting_8 = _counter(4), _counter(8)
 
@@ -234,14 +234,14 @@ def total_of(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def any_bit(typing: Any, integers: Any) -> Any:
-    """Tell whether any lane is not 0."""
+def any_bit(typing: Any, lanes: Any) -> Any:
+    """Tell whether any lane of integers is not 0, or any lane of a comparison is true."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        whole = ir.IntType(integers.width * integers.dtype.bitwidth)
+        whole = ir.IntType(lanes.width * values[0].type.element.width)
         return builder.icmp_unsigned("!=", builder.bitcast(values[0], whole), whole(0))
 
-    return types.boolean(integers), code
+    return types.boolean(lanes), code
 
 
 @intrinsic

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -13,6 +15,14 @@ from ._lanes import LanesType, items_of, shuffle, vector
 
 Pointer = Any
 _I64 = ir.IntType(64)
+
+
+def aligned(shape: int | tuple[int, ...], dtype: Any = float) -> np.ndarray:
+    """Return zeros that start on a 64-byte cache line, so that no vector straddles two."""
+    length = shape if isinstance(shape, int) else math.prod(shape)
+    room = np.zeros(length + 64, dtype)
+    skip = -room.__array_interface__["data"][0] % 64 // room.itemsize
+    return room[skip : skip + length].reshape(shape)
 
 
 @intrinsic
@@ -83,6 +93,16 @@ def _loader(width: int) -> Any:
 
 # `load_4(pointer, at)` gives the four elements from `at` on as lanes.
 load_4, load_8 = _loader(4), _loader(8)
+
+
+@intrinsic
+def load_like(typing: Any, like: Any, pointer: Any, at: Any) -> Any:
+    """Return as many elements from `at` on as `like` has lanes."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return read(builder, values[1], values[2], like.width, pointer.dtype)
+
+    return LanesType(pointer.dtype, like.width)(like, pointer, types.int64), code
 
 
 @intrinsic
