@@ -1,6 +1,6 @@
 """Measure accuracy on the shared data sets: `python -m benchmarks.accuracy [part ...]`."""
 
-from . import absent_views, autostack, papers, survival
+from . import absent_views, autostack, many_outcomes, papers, promises, survival
 from .report import run_parts
 
 PARTS = {
@@ -9,10 +9,14 @@ PARTS = {
     "microbiome": autostack.microbiome,
     "controls": autostack.controls,
     "subsets": absent_views.subsets,
-    "absent-simulations": absent_views.simulations,
+    "promises": promises.numbers_and_classes,
     "partly-measured": absent_views.partly_measured,
     "survival": survival.cohorts,
     "survival-controls": survival.controls,
+    "survival-views": survival.single_views,
+    "survival-promises": promises.survival_curves,
+    "screens": many_outcomes.screens,
+    "unrelated-outcomes": many_outcomes.unrelated,
     "boosting": papers.boosting,
     "multiview": papers.multiview,
 }

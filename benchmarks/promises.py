@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -90,8 +91,8 @@ def _of_any(
     predicted, observed = _predicted_and_observed(study, model, X, new)
     unit = new.y.std() if study.outcome in NUMBERS else 1
     misses, found = (predicted - observed) / unit, []
-    has = pd.DataFrame({name: predicted.index.isin(view.index) for name, view in X.items()})
-    patterns = has.astype(int).astype(str).agg("".join, axis=1).to_numpy()
+    marks = [np.where(view.index.get_indexer(predicted.index) < 0, "0", "1") for view in X.values()]
+    patterns = reduce(np.char.add, marks)
     for pattern, own in misses.groupby(patterns):
         if len(own) >= _COMMON_PATTERN * len(misses):
             # Patterns are named by their ends, which mean the same for any number of views.

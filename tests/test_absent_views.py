@@ -1,10 +1,9 @@
-"""AutoStack is right whichever views are absent. `benchmarks/absent_views.py` has the figures."""
+"""AutoStack is right whichever views are absent."""
 
 import io
 import runpy
 import tracemalloc
 import zipfile
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,31 +11,22 @@ import pytest
 from conftest import ROOT
 
 import sstack_py as ss
-from benchmarks.absent_views import honesty, pure_noise, redundant_views, scattered_views
+from benchmarks.studies import Study
 
 
-def mean_of(simulate, given, n_seeds):
-    return pd.DataFrame([honesty(simulate, given, seed) for seed in range(n_seeds)]).mean()
-
-
-@pytest.mark.parametrize(
-    ("simulate", "given", "n_seeds"),
-    [
-        (partial(redundant_views, n_views=2), "clinic", 6),
-        (partial(redundant_views, n_views=8), "clinic", 4),
-        (partial(scattered_views, echo=0.5), None, 3),
-    ],
-    ids=["two redundant views", "eight redundant views", "twenty scattered views"],
-)
-def test_intervals_probabilities_and_claims_are_honest(simulate, given, n_seeds):
-    found = mean_of(simulate, given, n_seeds)
-    assert 0.87 < found["coverage"] < 0.93
-    assert abs(found["mean probability less the truth"]) < 0.03
-    assert found["claimed MSE"] == pytest.approx(found["real MSE"], rel=0.1)
+def redundant_views(n, rng, n_views):
+    """Omics views that share one signal, and a weak clinical view."""
+    signal, arrays = rng.normal(size=n), {"clinic": rng.normal(size=(n, 3))}
+    arrays |= {f"omics{k}": signal[:, None] + rng.normal(size=(n, 10)) for k in range(n_views)}
+    views = {
+        name: pd.DataFrame(one).add_prefix("x").add_prefix("S", axis=0)
+        for name, one in arrays.items()
+    }
+    return views, 0.4 * views["clinic"]["x0"] + signal + 0.5 * rng.normal(size=n)
 
 
 def test_pure_noise_claims_no_skill():
-    views, y = pure_noise(300, np.random.default_rng(0))
+    views, _, y, *_ = Study(0, "even", "none", "scattered", 300, 20, False).training()
     model = ss.AutoStackRegressor(n_estimators=50, random_state=0).fit(views, y)
     assert model.member_table().loc["stack", "held_out_mse"] > 0.97 * y.var()
 
