@@ -71,6 +71,12 @@ def test_intervals_cover_with_any_views_and_known_outcomes(model, names, n_known
     assert 0.87 < coverage(bounds, TRUTH.columns.drop(known.columns)) < 0.93
 
 
+def test_one_line_that_lacks_a_view_may_be_the_only_one_known(model):
+    line = Y["drug2"].dropna().index.difference(VIEWS["mutations"].index)[:1]
+    found = model.predict(VIEWS, known=Y.loc[line, ["drug2"]], samples=line)
+    assert found["drug2"].item() == Y.loc[line, "drug2"].item()
+
+
 def test_units_and_the_long_form_change_nothing(model):
     expected, units = model.predict(NEW), 2.0 ** np.arange(-24, 24, 4)
     assert_allclose(fitted(Y * units).predict(NEW) / units, expected, atol=1e-6)

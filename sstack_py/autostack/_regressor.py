@@ -168,7 +168,7 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
         outcome = self._many_outcomes(Option("known"))
         if known is None:
             return np.full((len(table.values), outcome.n_outputs), np.nan)
-        return read_outcomes(X, known, outcome, "known", table.samples)
+        return read_outcomes(X, known, outcome, "known", table.samples, is_partial=True)
 
     def _given(self, table: Table, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.blend_.updated(self._measured(table), self._outputs(table), known)

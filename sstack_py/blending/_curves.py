@@ -18,8 +18,8 @@ import numpy as np
 from ..outcomes import (
     BaselineHazard,
     RiskSets,
-    breslow_steps,
     calibrating_slope,
+    exposures,
     proportional_hazards,
 )
 from ._blend import Calibration
@@ -27,7 +27,7 @@ from ._held_out import JOINT
 from ._regression import Blending
 from ._trials import Trials
 
-_MOST_PERIODS, _EVENTS_PER_PERIOD = 4, 30
+_MOST_PERIODS, _EVENTS_PER_PERIOD = 10, 30
 # How far a period's coefficient may lie from its prior, as a standard deviation.
 _SPREAD = 0.3
 
@@ -73,9 +73,10 @@ def trend_outcomes(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np.
     in the test of proportional hazards by Grambsch and Therneau (1994).
     """
     sets, lateness = RiskSets(y), _lateness(y, weights)
-    steps = breslow_steps(sets, y[:, 1], risks, weights)
+    steps, unlived = exposures(sets, y[:, 1], risks, weights)
     expected, information = (
-        (steps * lateness**power).cumsum()[sets.which] * np.exp(risks) for power in (1, 2)
+        (steps * power).cumsum()[sets.which] * np.exp(risks) - unlived * power[sets.which]
+        for power in (lateness, lateness**2)
     )
     return (y[:, 1] * lateness[sets.which] - expected) / np.average(information, weights=weights)
 

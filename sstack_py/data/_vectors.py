@@ -13,11 +13,17 @@ from ._sources import Shape, Source
 
 
 def match_with_vectors(
-    shape: Shape, sources: Sequence[Source], vectors: Sequence[Source]
+    shape: Shape, sources: Sequence[Source], vectors: Sequence[Source], are_partial: bool = False
 ) -> tuple[pd.Index, list[np.ndarray]]:
-    """As `match_samples`, refusing a vector whose ids do not fit a table's."""
+    """As `match_samples`, refusing a vector whose ids do not fit a table's.
+
+    Vectors that `are_partial` are for a few samples, so it is enough that one table has any.
+    """
     matched = match_samples(sources, vectors)
     for vector in vectors:
+        with_ids = [one for one in sources if are_partial and one.has_ids and vector.has_ids]
+        if any(source.ids.isin(vector.ids).any() for source in with_ids):
+            continue
         for source in sources:
             require_shared_ids(source, vector, sliced_by_position=shape == "table")
     return matched

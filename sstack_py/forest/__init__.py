@@ -3,6 +3,7 @@
 from ._contributions import sum_contributions
 from ._forest import Forest, ForestSettings, grow_forest
 from ._hidden_views import sum_changes
+from ._histogram_trees import Binned, TreeGrower
 from ._paths import Paths
 from ._prediction import sum_trees
 from ._ranks import RankedTable, rank_table
@@ -14,11 +15,13 @@ __all__ = [
     "IS_CATEGORY",
     "NOTHING_SKIPPED",
     "RULE_BITS",
+    "Binned",
     "Forest",
     "ForestSettings",
     "Paths",
     "RankedTable",
     "Skipped",
+    "TreeGrower",
     "Trees",
     "grow_forest",
     "join_trees",

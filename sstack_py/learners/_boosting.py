@@ -1,21 +1,20 @@
-"""Stochastic gradient boosting (Friedman 2002), on the forest's own trees."""
+"""Stochastic gradient boosting (Friedman 2002)."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._tasks import draw_seed, generator, run_tasks
-from ..forest import ForestSettings, Trees, grow_forest, join_trees, sum_trees
+from ..forest import Binned, TreeGrower, Trees, join_trees, sum_trees
 from ._forest import ForestPredictor, outputs_with_views_hidden, with_absence_unknown
 from ._protocol import Fit, Learner, Predictor
 from ._training import Training
 
-_LEARNING_RATE, _DEPTH, _LEAF = 0.1, 6, 20
-# Each tree sees half of the samples, or so many that more would only cost time.
-_MOST_SAMPLES_PER_TREE = 4000
+_LEARNING_RATE, _LEAVES, _LEAF_SAMPLES = 0.05, 24, 10
+# Each tree sees this share of the samples, and at most so many features.
+_SHARE, _MOST_FEATURES = 0.5, 128
 _MOST_ROUNDS, _PATIENCE, _FOLDS = 1000, 20, 3
 
 
@@ -45,8 +44,8 @@ class BoostingLearner(Learner):
     ) -> Fit:
         folds, rng = training.inner_folds(rows, _FOLDS, seed), generator(seed)
         weights = training.filled(weights)
-        tasks = [(rows[~inside], rows[inside], draw_seed(rng)) for inside in folds]
-        shared = (training, columns, weights)
+        tasks = [(inside, draw_seed(rng)) for inside in folds]
+        shared = (training, Binned.of(training.table.values, rows, columns), rows, weights)
         fits = list(run_tasks(_boost, tasks, training.n_jobs, shared=shared, local=True))
         held_out = np.full((len(shown), len(rows), training.outcome.n_outputs), np.nan)
         for inside, trees in zip(folds, fits, strict=True):
@@ -61,42 +60,37 @@ class BoostingLearner(Learner):
 
 def _boost(
     training: Training,
-    columns: np.ndarray,
-    weights: np.ndarray,
+    binned: Binned,
     rows: np.ndarray,
+    weights: np.ndarray,
     judges: np.ndarray,
     seed: int,
 ) -> Trees:
-    """Return trees whose mean is the model, grown on `rows` for as long as `judges` gain."""
-    rng, both, outcome = generator(seed), np.r_[rows, judges], training.outcome
-    n_tried = math.ceil(min(len(columns) / 2, 3 * math.sqrt(len(columns))))
-    settings = ForestSettings(1, n_tried, min_leaf=_LEAF, max_depth=_DEPTH, draw_share=None)
-    start = np.zeros((len(rows), outcome.n_outputs))
-    start = np.average(training.pseudo_outcomes(rows, start, weights), 0, weights[rows])
-    outputs, residuals = (
-        np.tile(start, (len(training.y), 1)),
-        np.zeros((len(training.y), len(start))),
+    """Return trees whose mean is the model, grown on `rows` but for the `judges` among them."""
+    rng, n_outputs, n_columns = generator(seed), training.outcome.n_outputs, len(binned.columns)
+    n_tried, own, learners = (
+        min(n_columns, _MOST_FEATURES),
+        weights[rows, None],
+        np.flatnonzero(~judges),
     )
-    grown, gains = list[Trees](), [0.0]
+    grower = TreeGrower(binned, n_tried, n_outputs, _LEAVES, _LEAF_SAMPLES)
+    targets = training.pseudo_outcomes(rows, np.zeros((len(rows), n_outputs)), weights)
+    start = np.average(targets[learners], 0, own[learners, 0])
+    outputs, terms = np.tile(start, (len(rows), 1)), np.tile(own, (1, 1 + n_outputs))
+    grown, gains, judges = list[Trees](), [0.0], np.flatnonzero(judges)
     while len(grown) < _MOST_ROUNDS and len(grown) - np.argmax(gains) < _PATIENCE:
-        for part in (rows, judges):
-            residuals[part] = training.pseudo_outcomes(part, outputs[part], weights) - outputs[part]
-        drawn = np.sort(rng.choice(rows, min(len(rows) // 2, _MOST_SAMPLES_PER_TREE), False))
-        tree = grow_forest(
-            training.ranked,
-            residuals,
-            drawn,
-            columns,
-            settings,
-            draw_seed(rng),
-            weights=weights if np.ptp(weights) else None,
-            views=[],
-        ).trees
+        if training.outcome.n_steps > 1:
+            targets = training.pseudo_outcomes(rows, outputs, weights)
+        residuals = targets - outputs
+        terms[:, 1:] = own * residuals
+        drawn = learners[rng.random(len(learners)) < _SHARE]
+        features = np.sort(rng.permutation(n_columns)[:n_tried])
+        tree = grower.grow(terms, drawn, features)
         tree.leaves[:] *= _LEARNING_RATE
-        steps = sum_trees(tree, training.table.values, both)
-        outputs[both] += steps
-        step = steps[len(rows) :]  # It lowers the judges' squared error by this much:
-        gains.append(gains[-1] + weights[judges] @ (step * (2 * residuals[judges] - step)).sum(1))
+        steps = sum_trees(tree, training.table.values, rows)
+        outputs += steps
+        step = steps[judges]  # It lowers the judges' squared error by this much:
+        gains.append(gains[-1] + np.vdot(own[judges] * step, 2 * residuals[judges] - step))
         grown.append(tree)
     trees = join_trees(grown[: max(int(np.argmax(gains)), 1)])
     return trees._replace(leaves=start + trees.leaves * len(trees.roots))

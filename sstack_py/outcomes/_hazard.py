@@ -104,6 +104,25 @@ def _odds_of_surviving(hazards: np.ndarray) -> np.ndarray:
     return 1 / np.expm1(np.clip(hazards, 1e-300, 300))
 
 
+def exposures(
+    sets: RiskSets, events: np.ndarray, risks: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the hazard's steps, and the hazard of its last step that each sample did not live.
+
+    An event comes part of the way through its step, and the sooner the higher its risk.
+    """
+    steps = kalbfleisch_prentice_steps(sets, events, risks, weights)
+    last = np.maximum(steps[sets.which] * np.exp(risks), 1e-300)
+    return steps, events * (last * (1 + _odds_of_surviving(last)) - 1)
+
+
+def hazard_lived(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """As `expected_events`, but right for coarse times: the event less this is the score."""
+    sets = RiskSets(y)
+    steps, unlived = exposures(sets, y[:, 1], risks, weights)
+    return steps.cumsum()[sets.which] * np.exp(risks) - unlived
+
+
 def proportional_hazards(
     y: np.ndarray, covariates: np.ndarray, weights: np.ndarray, prior: np.ndarray, sds: np.ndarray
 ) -> np.ndarray:
@@ -116,9 +135,7 @@ def proportional_hazards(
     covariates = covariates - np.average(covariates, 1, weights)[:, None]
     for _ in range(_MOST_NEWTON_STEPS):
         risks = coefficients @ covariates
-        ratios, steps = np.exp(risks), kalbfleisch_prentice_steps(sets, events, risks, weights)
-        last, expected = steps[sets.which] * ratios, steps.cumsum()[sets.which] * ratios
-        residuals = events * last * (1 + _odds_of_surviving(last)) - expected
+        ratios, residuals = np.exp(risks), events - hazard_lived(y, risks, weights)
         score = covariates @ (weights * residuals) - (coefficients - prior) / sds**2
 
         masses, counts = weights * ratios, sets.at_time(weights * events)

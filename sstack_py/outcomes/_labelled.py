@@ -202,25 +202,31 @@ def _outcome_source(X: Any, y: Any, kind: type[Outcome], name: str) -> Source:
 
 
 def read_outcomes(
-    X: Any, y: Any, kind: type[Outcome] | Outcome, name: str = "y", samples: pd.Index | None = None
+    X: Any,
+    y: Any,
+    kind: type[Outcome] | Outcome,
+    name: str = "y",
+    samples: pd.Index | None = None,
+    is_partial: bool = False,
 ) -> np.ndarray:
     """Return the values of `y` for the `samples` of `X`, with NaN where there is none.
 
     By default these are all of them, in the order of their predictions. Given a fitted model's
-    outcome in place of its kind, they are read as its training values were.
+    outcome in place of its kind, they are read as its training values were. If `y` `is_partial`,
+    it may be for so few samples that some view has none of them.
     """
     if isinstance(kind, Outcome):
         vector = _outcome_source(X, y, type(kind), name)
-        return _for_samples(X, vector, kind.new_values(vector), samples)
+        return _for_samples(X, vector, kind.new_values(vector), samples, is_partial)
     vector = _outcome_source(X, y, kind, name)
     return _for_samples(X, vector, kind.values(vector), samples)
 
 
 def _for_samples(
-    X: Any, vector: Source, values: np.ndarray, samples: pd.Index | None
+    X: Any, vector: Source, values: np.ndarray, samples: pd.Index | None, is_partial: bool = False
 ) -> np.ndarray:
     shape, sources = feature_sources(X)
-    met, rows = match_with_vectors(shape, sources, [vector])
+    met, rows = match_with_vectors(shape, sources, [vector], is_partial)
     values = align(values, rows[-1], len(met))
     if samples is None or not any(source.has_ids for source in sources):
         order = prediction_order(met, rows[:-1])

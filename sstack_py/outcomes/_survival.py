@@ -18,7 +18,7 @@ from sklearn.pipeline import Pipeline
 from .._errors import InputError, Option
 from ..data import Source, is_checking
 from ._events import names_censoring, read_events
-from ._hazard import Steps, expected_events, kaplan_meier
+from ._hazard import Steps, expected_events, hazard_lived, kaplan_meier
 from ._outcome import Outcome, Targets, named
 from ._survival_input import survival_source, times_and_events
 from ._survival_metrics import SURVIVAL_METRICS
@@ -100,7 +100,7 @@ class Survival(Outcome):
         self, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         risks = np.clip(outputs[:, 0], -_LARGEST_LOG_RISK, _LARGEST_LOG_RISK)
-        expected = expected_events(y, risks, weights)
+        expected = hazard_lived(y, risks, weights)
         counted = np.maximum(expected, _FEWEST_EXPECTED_EVENTS)
         # Only differences of risk count, so every set of samples is put on a mean of 0.
         centred = risks - np.average(risks, weights=weights * counted)
