@@ -1,6 +1,6 @@
 """Measure accuracy on the shared data sets: `python -m benchmarks.accuracy [part ...]`."""
 
-from . import absent_views, autostack, many_outcomes, papers, promises, survival
+from . import absent_views, autostack, constants, many_outcomes, papers, promises, survival
 from .report import run_parts
 
 PARTS = {
@@ -17,6 +17,7 @@ PARTS = {
     "survival-promises": promises.survival_curves,
     "screens": many_outcomes.screens,
     "unrelated-outcomes": many_outcomes.unrelated,
+    "constants": constants.sensitivity,
     "boosting": papers.boosting,
     "multiview": papers.multiview,
 }

@@ -19,8 +19,15 @@ from .data import join_views as join_views
 from .data import merge_tables as merge_tables
 from .data import unchecked as unchecked
 from .data import with_layer as with_layer
+from .evaluation import Comparison as Comparison
+from .evaluation import RiskGroups as RiskGroups
+from .evaluation import Validation as Validation
 from .evaluation import compare as compare
 from .evaluation import validate as validate
+from .explanation import Biomarkers as Biomarkers
+from .explanation import Explanation as Explanation
+from .explanation import Importance as Importance
+from .explanation import ViewValue as ViewValue
 from .explanation import biomarkers as biomarkers
 from .explanation import explain as explain
 from .explanation import importance as importance

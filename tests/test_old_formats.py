@@ -23,6 +23,8 @@ EXPECTED_MORE = json.loads((FORMAT1 / "expected_more.json").read_text())
 FORMAT2 = FORMAT1.with_name("format2")
 answers_2 = runpy.run_path(str(FORMAT2 / "write.py"))["answers"]
 EXPECTED_2 = json.loads((FORMAT2 / "expected.json").read_text())
+answers_2_more = runpy.run_path(str(FORMAT2 / "write_more.py"))["answers"]
+EXPECTED_2_MORE = json.loads((FORMAT2 / "expected_more.json").read_text())
 
 
 def and_saved_again(model):
@@ -106,3 +108,9 @@ def test_files_of_format_2(name):
 def test_every_estimator_has_a_file_of_format_2():
     estimators = {getattr(ss, name) for name in ss.__all__ if hasattr(getattr(ss, name), "fit")}
     assert estimators <= {type(ss.load(path)) for path in FORMAT2.glob("*.sstack")}
+
+
+@pytest.mark.parametrize("name", EXPECTED_2_MORE)
+def test_every_route_of_the_blend_of_format_2(name):
+    for model in and_saved_again(ss.load(FORMAT2 / f"{name}.sstack")):
+        assert_allclose(answers_2_more(model, name), EXPECTED_2_MORE[name], rtol=1e-6)
