@@ -81,8 +81,10 @@ def _outcome_cells(outcome: Outcome, y: np.ndarray) -> dict[str, str]:
         followed = "not reached" if np.isnan(median) else number(median, ".4g")
         return {"events": count(observed["event"]), "median follow-up": followed}
     if len(labels := getattr(outcome, "labels", ())):
-        shown = labels[:_MOST_CLASSES]
-        return {f"‘{as_text(label)}’": count(observed["observed"] == label) for label in shown}
+        marks = {f"‘{as_text(one)}’": observed["observed"] == one for one in labels[:_MOST_CLASSES]}
+        if len(labels) > _MOST_CLASSES:
+            marks["other classes"] = ~np.any(list(marks.values()), axis=0)
+        return {name: count(own) for name, own in marks.items()}
     return {"mean outcome": number(y.mean(), ".4g"), "SD": number(y.std(), ".4g")}
 
 

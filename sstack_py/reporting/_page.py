@@ -48,7 +48,6 @@ def render(results: Results, title: str, list_samples: bool) -> str:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"p_value": cells.p_value, "number": cells.number, "text": as_text}
     environment.tests["estimate"] = lambda cell: isinstance(cell, cells.Estimate)
     comparison = results.comparison
     page: str = environment.get_template("page.html").render(
