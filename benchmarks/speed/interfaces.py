@@ -123,6 +123,20 @@ def three_interfaces() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["work", "Python s", "R s", "command s"])
 
 
+def short_waits() -> pd.DataFrame:
+    """The two rows of `three_interfaces` where the front costs more than the work."""
+    saved, new_file = Path(scratch().name) / "model", Path(scratch().name) / "new.csv"
+    views, target = load("ccle")
+    ss.save(ss.AutoStackRegressor().fit(views, target["AUC"]), saved)
+    views["gene_expression"].head(1).to_csv(new_file, index_label="sample_id")
+    predict = partial(_command, "predict", saved, f"gene_expression={new_file}")
+    rows = [
+        ("sstack predict, one patient", min(predict() for _ in range(3))),
+        ("staircase of a 500 × 20,000 data frame, from R", in_r("wide_frame")[0]),
+    ]
+    return pd.DataFrame(rows, columns=["work", "s"])
+
+
 def _named_frame(shape: tuple[int, int]) -> pd.DataFrame:
     frame = pd.DataFrame(gaussian(shape, False)[0].round(4))
     return frame.add_prefix("x").add_prefix("S", axis=0)

@@ -20,7 +20,7 @@ from .forests import LONG, gaussian, ours
 from .timing import CORES, scratch, timed
 
 SHAPES = {"base": (500, 2000), "samples": (5000, 2000), "features": (500, 20_000)}
-_WARM_UP, _MOST_SECONDS = (90, 30), 60
+_WARM_UP = (90, 30)
 # Few trees and folds keep the whole table within minutes; they are the same at every size.
 _SETTINGS: dict[str, Any] = {"random_state": 0, "n_jobs": CORES}
 _TREES: dict[str, Any] = {**_SETTINGS, "n_estimators": 30}
@@ -54,8 +54,16 @@ def _fit(kind: str, outcome: str, settings: dict[str, Any] = _TREES) -> Work:
     )
 
 
-def _of_model(analyse: Callable[[Any, Study], Any]) -> Work:
-    return lambda study: partial(analyse, _fit("AutoStackRegressor", "numbers")(study)(), study)
+def _of_model(analyse: Callable[[Any, Study], Any], kind: str = "AutoStackRegressor") -> Work:
+    return lambda study: partial(analyse, _fit(kind, "numbers")(study)(), study)
+
+
+def _explain(model: Any, study: Study) -> Any:
+    return ss.explain(model, study.X, n_jobs=CORES)
+
+
+def _importance(model: Any, study: Study) -> Any:
+    return ss.importance(model, study.X, study.numbers, n_repeats=1, **_SETTINGS)
 
 
 def _report(study: Study) -> Any:
@@ -80,10 +88,10 @@ ESTIMATORS: dict[str, Work] = {
 }
 ANALYSES: dict[str, Work] = {
     "validate": _of_model(lambda model, study: ss.validate(model, study.X, study.numbers)),
-    "explain": _of_model(lambda model, study: ss.explain(model, study.X, n_jobs=CORES)),
-    "importance": _of_model(
-        lambda model, study: ss.importance(model, study.X, study.numbers, n_repeats=1, **_SETTINGS)
-    ),
+    "explain": _of_model(_explain),
+    "explain, a forest": _of_model(_explain, "ForestRegressor"),
+    "importance": _of_model(_importance),
+    "importance, a forest": _of_model(_importance, "ForestRegressor"),
     "compare": lambda study: partial(ss.compare, study.X, study.numbers, **_FOLDS),
     "biomarkers": lambda study: partial(ss.biomarkers, study.X, study.numbers, **_SETTINGS),
     "view_value": lambda study: partial(
@@ -97,8 +105,10 @@ def _megabytes(field: str) -> float:
     return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0]) * 1024 / 1e6
 
 
-def measured(prepare: Callable[[], Callable[[], Any]]) -> tuple[float, float]:
-    """Return the work's seconds and the megabytes that it adds; NaN if it takes over a minute."""
+def measured(
+    prepare: Callable[[], Callable[[], Any]], most_seconds: int = 60
+) -> tuple[float, float]:
+    """Return the work's seconds and the megabytes that it adds; NaN if it takes too long."""
     context = multiprocessing.get_context("fork")
     answer, sent = context.Pipe(duplex=False)
 
@@ -114,23 +124,32 @@ def measured(prepare: Callable[[], Callable[[], Any]]) -> tuple[float, float]:
     child.start()
     sent.close()  # So that a child that fails raises EOFError here.
     try:
-        return answer.recv() if answer.poll(_MOST_SECONDS) else (np.nan, np.nan)
+        return answer.recv() if answer.poll(most_seconds) else (np.nan, np.nan)
     finally:
         child.kill()
         child.join()
 
 
-def growth(works: Mapping[str, Work]) -> pd.DataFrame:
+def growth(
+    works: Mapping[str, Work], more: tuple[str, ...] = ("samples", "features")
+) -> pd.DataFrame:
     """Memory is the table's own and the peak above it."""
-    rows, studies = {}, {name: simulated(shape) for name, shape in SHAPES.items()}
+    rows, studies = {}, {name: simulated(SHAPES[name]) for name in ("base", *more)}
     for name, work in works.items():
         with warnings.catch_warnings(action="ignore"):
             work(simulated(_WARM_UP))()
         found = np.array([measured(partial(work, study)) for study in studies.values()])
         found[:, 1] += [study.X.size * 8 / 1e6 for study in studies.values()]
         rows[name] = *found[0], *(found[1:] / found[0]).ravel()
-    ratios = [f"10× {more}: {cost} ×" for more in list(SHAPES)[1:] for cost in ("time", "memory")]
+    ratios = [f"10× {name}: {cost} ×" for name in more for cost in ("time", "memory")]
     return pd.DataFrame.from_dict(rows, "index", columns=["s", "MB", *ratios]).rename_axis("work")
+
+
+def growth_with_samples() -> pd.DataFrame:
+    """The analyses that cost most for each further sample."""
+    slowest = ("explain", "importance", "compare")
+    works = {name: work for name, work in ANALYSES.items() if name.startswith(slowest)}
+    return growth(works, ("samples",))
 
 
 def memory(widest: tuple[int, int] = (600, 100_000)) -> pd.DataFrame:
