@@ -90,7 +90,8 @@ def test_predicting_again_after_one_change_equals_predicting_afresh(case):
     for column in range(new.shape[1]):
         copies = np.vstack([new, new])
         copies[:, column] = np.r_[new[::-1, column], np.roll(new[:, column], 1)]
-        found = repredict(np.array([column]), copies, rows)
+        with patch("sstack_py.forest._paths._ENTRIES_AT_ONCE", 20):
+            found = repredict(np.array([column]), copies, rows)
         found = predictor.predict(new, rows % 12) if found is None else found
         np.testing.assert_allclose(found, predictor.predict(copies, rows))
 

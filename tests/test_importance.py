@@ -106,3 +106,16 @@ def test_survival(metric):
     found = ss.importance(model, X[1::2], y[1::2], metric=metric, n_repeats=3, random_state=0)
     assert {"gene1", "stage"} <= set(found.features["feature"][:4]) and not found.notes
     assert found.features["importance"][0] > found.features["std"][0] > 0
+
+
+def test_the_results_have_a_table_and_a_summary():
+    views, y = ss.datasets.load_diabetes()
+    model = ss.ForestRegressor(10, random_state=0).fit(views, y)
+    found, why = ss.importance(model, views, y, n_repeats=1), ss.explain(model, views)
+    is_view = found.table["feature"].isna()
+    assert list(found.table["importance"][is_view]) == list(found.views["importance"])
+    assert list(found.table["feature"][~is_view]) == list(found.features["feature"])
+    total = why.table["baseline"] + why.table.filter(like="view_").sum(axis=1)
+    np.testing.assert_allclose(total, model.predict(views))
+    assert found.summary().startswith("Worsening of mse")
+    assert why.summary() == repr(why)

@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._compile import kernel
 from .._errors import InputError, Option, Phrase
 from .._tasks import one_blas_thread, progress
 from ..blending import mixed
 from ..cran import is_stack_result
 from ..data import SEPARATOR, Table, feature_sources, join_views, merge_tables
-from ..evaluation import unwrap
+from ..evaluation import Summarised, unwrap
 from ..models import MemberModel, Weighing
 
-# A member's contributions are dense, so they are asked for about 32 MB at a time.
-_CELLS_PER_BATCH = 1 << 22
+# A member's contributions are dense, so they are asked for about 16 MB at a time.
+_CELLS_PER_BATCH = 1 << 21
 _MOST_SHOWN = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Explanation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Summarised):
     """Each sample's prediction, taken apart. Every table and Series is indexed by sample.
 
     ``prediction = baseline + views.sum(axis=1) = baseline + features.sum(axis=1)``, and
@@ -30,6 +31,9 @@ class Explanation:
 
     Attributes
     ----------
+    table : DataFrame
+        `prediction`, `baseline` and any `label`, then `views` and `absence`, whose columns begin
+        with ``view_`` and ``absent_``.
     prediction : Series
         What the model predicts, on `scale`.
     baseline : Series
@@ -70,6 +74,12 @@ class Explanation:
     label: pd.Series | None
 
     @property
+    def table(self) -> pd.DataFrame:
+        """The prediction and its parts, view by view."""
+        by_view = [self.views.add_prefix("view_"), self.absence.add_prefix("absent_")]
+        return pd.concat([self.prediction, self.baseline, self.label, *by_view], axis=1)
+
+    @property
     def subject(self) -> str:
         """What the numbers are, in words."""
         if self.label is None:
@@ -77,7 +87,7 @@ class Explanation:
         one = f"{self.label.iloc[0]}" if self.label.nunique() == 1 else "the predicted class"
         return f"{self.scale} of {one}"
 
-    def __repr__(self) -> str:
+    def _text(self) -> str:
         start = {"average": self.average, "absence": self.absence.sum(axis=1)}
         parts = [pd.DataFrame(start), self.views, self.prediction, self.label]
         table = pd.concat(parts, axis=1).head(_MOST_SHOWN)
@@ -99,7 +109,9 @@ def explain(
     """Return what each view and feature adds to each sample's prediction.
 
     Forests are explained by TreeSHAP, and ridge members by their coefficients. A stack's
-    contributions are its members', weighted as their predictions are.
+    contributions are its members', weighted as their predictions are. They always add up. Trees
+    grown on over about 1,500 samples are pruned far from each sample's own path, which moves the
+    values less than another seed would.
 
     Parameters
     ----------
@@ -146,8 +158,9 @@ def explain(
         contrasts, scale = _contrasts(chosen, weighing)
         of_members = mixed(contrasts, weighing.mixing)
         starts, features = _contributions(core, table, weighing, of_members, n_jobs, verbose)
-        average, absence = _by_absence(core, table, starts)
-    average, absence = (np.einsum("s...o,so->s...", x, contrasts) for x in (average, absence))
+        first, pattern = _patterns_of_gaps(table)
+        by_pattern = _by_absence(core, table.take(first), starts)
+    average, absence = (np.einsum("s...o,so->s...", x[pattern], contrasts) for x in by_pattern)
 
     # Trees that learnt where a gap goes credit it to the features of the absent view.
     views = np.zeros(absence.shape)
@@ -177,9 +190,7 @@ def explain(
 def _cannot_explain(reason: str) -> InputError:
     return InputError(
         f"{reason}, so its predictions cannot be taken apart exactly. Use ",
-        Phrase(
-            "importance(model, X, y)", r="view_importance()", cli="sstack_py.importance in Python"
-        ),
+        Phrase("importance(model, X, y)", r="view_importance()", cli="sstack importance"),
         ", which works for every model.",
     )
 
@@ -233,14 +244,22 @@ def _contributions(
         for member, rows in enumerate(map(np.flatnonzero, weighing.weights.T))
         for at in range(0, len(rows), size)
     ]
-    starts, features = {}, np.zeros(table.values.shape)
+    starts, features = {}, np.zeros(table.values.shape, order="F")
     for member, rows in progress(batches, len(batches), "members", verbose):
         weights = contrasts[rows] * weighing.weights[rows, member, None]
         starts[member], parts = _explainable(model, member).contributions(
             table.values, rows, weights, n_jobs
         )
-        features[rows] += parts
+        _add_to_rows(features.T, rows, np.ascontiguousarray(parts.T))
     return starts, features
+
+
+@kernel
+def _add_to_rows(totals: np.ndarray, rows: np.ndarray, parts: np.ndarray) -> None:
+    """`totals[:, rows] += parts`, for which NumPy would copy them out and back."""
+    for feature in range(len(totals)):
+        for at, row in enumerate(rows):
+            totals[feature, row] += parts[feature, at]
 
 
 def _explainable(model: MemberModel, member: int) -> Any:
@@ -248,6 +267,13 @@ def _explainable(model: MemberModel, member: int) -> Any:
     if not hasattr(fitted.predictor, "contributions"):
         raise _cannot_explain(f"The model's member {fitted.name!r} is neither a forest nor a ridge")
     return fitted.predictor
+
+
+def _patterns_of_gaps(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Return one sample with each pattern, and each sample's pattern."""
+    bits = np.packbits(np.hstack([np.isnan(table.values), table.present]), axis=1).copy("C")
+    keys = bits.view(f"V{bits.shape[1]}").ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 def _by_absence(
@@ -268,11 +294,11 @@ def _by_absence(
             offsets = offsets + weights[:, [member]] * mixed(starts[member], mixing)
         return offsets
 
-    views = list(table.schema.views.values())
-    has_gaps = [at for at, part in enumerate(views) if np.isnan(table.values[:, part]).any()]
+    views, gaps = list(table.schema.views.values()), np.isnan(table.values)
+    has_gaps = [at for at, part in enumerate(views) if gaps[:, part].any()]
     shifts = np.zeros((*table.present.shape, model.outcome_.n_outputs))
     for order in (has_gaps, has_gaps[::-1]):
-        values, present = np.nan_to_num(table.values), np.ones_like(table.present)
+        values, present = np.where(gaps, 0.0, table.values), np.ones_like(table.present)
         average = before = starting_point(values, present)
         for view in order:
             values[:, views[view]] = table.values[:, views[view]]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from .._errors import InputError, Option, one_of, whole_number
 from .._tasks import Seed, generator, one_blas_thread, run_tasks
-from ..evaluation import cohort_groups, unwrap
+from ..evaluation import Summarised, cohort_groups, unwrap
 from ..models import Probe
 from ..outcomes import Outcome, read_known
 
@@ -25,12 +25,14 @@ _NOTHING_LEARNT = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Importance:
+@dataclass(frozen=True, eq=False, repr=False)
+class Importance(Summarised):
     """How much worse the score gets when a view, or a feature, is shuffled.
 
     Attributes
     ----------
+    table : DataFrame
+        The rows of `views`, which have no `feature`, and then those of `features`.
     views : DataFrame
         `view`, `importance` and `std`, largest first. The importance is the mean over shuffles.
         Its spread includes both the luck of a shuffle and that of the samples at hand.
@@ -64,7 +66,12 @@ class Importance:
     donors: dict[str, np.ndarray]
     notes: list[str]
 
-    def __repr__(self) -> str:
+    @property
+    def table(self) -> pd.DataFrame:
+        """Every view and every feature."""
+        return pd.concat([self.views, self.features], ignore_index=True)[self.features.columns]
+
+    def _text(self) -> str:
         of_class = "" if self.pos_label is None else f" for {self.pos_label!r}"
         tables = [table for table in (self.views, self.features.head(10)) if len(table)]
         return "\n\n".join(

@@ -1,8 +1,8 @@
 """Following a changed feature through a forest, only where it can matter.
 
-The rows go down a tree as lists, which each cut divides. At first they enter only the branches that
-lead to a cut on the feature. There each row is joined by its changed *versions*, and all go on to
-the leaves. A row that meets no such cut has cost a few steps.
+Each tree's rows are sorted once, so that those which meet a cut are a range. At a cut on the
+feature, each is joined by its changed *versions*. They go on to the leaves as lists, which each cut
+divides. A row that goes down both branches of an earlier cut is in the lists from that cut on.
 """
 
 from __future__ import annotations
@@ -26,13 +26,19 @@ class _Change(NamedTuple):
     feature: int
     cuts: np.ndarray  # those on the feature
     roots: np.ndarray  # of the trees that have any
-    rows: np.ndarray  # those that have a changed version
-    versions: np.ndarray  # (rows of the table, versions) the feature's values; the first is the old
+    is_wanted: np.ndarray  # (rows,)
+    versions: np.ndarray  # (rows, versions) the feature's values; the first is the old
     n_versions: int
 
 
-class _Room(NamedTuple):
+class _Sorted(NamedTuple):
+    rows: np.ndarray  # (trees × rows,)
+    # (nodes, 3) where the node's rows start, where those that fork at it end, and where all end
+    ranges: np.ndarray
     parents: np.ndarray  # (nodes,) -1 for a root
+
+
+class _Room(NamedTuple):
     leads_to_cut: np.ndarray  # (nodes,)
     waiting: np.ndarray  # (depth, 3) a node, its list's length, and whether that has the versions
     # The lists of the waiting nodes, one after another:
@@ -47,9 +53,12 @@ class Paths:
         self._trees, self._values = with_learnt_gaps(trees), values
         self._given = new_rows(trees, values, np.arange(len(values)))
         self._depth = 1 + sum(1 for _ in levels(trees))
+        n_nodes, every = len(trees.children), np.arange(len(values), dtype=np.uint32)
+        ranges, starts = np.empty((n_nodes, 3), np.int64), len(values) * np.arange(len(trees.roots))
+        ranges[trees.roots] = starts[:, None] + [0, 0, len(values)]
+        self._sorted = _Sorted(np.tile(every, len(starts)), ranges, np.full(n_nodes, -1, np.int32))
+        _sort_rows(self._trees, self._given, self._sorted, np.empty((2, len(values)), np.uint32))
         cuts = np.flatnonzero(trees.children)
-        self._parents = np.full(len(trees.children), -1, np.int32)
-        self._parents[trees.children[cuts]] = self._parents[trees.children[cuts] + 1] = cuts
         features = trees.rules[cuts] >> RULE_BITS
         order = np.argsort(features, kind="stable")
         self._cuts = cuts[order]
@@ -91,38 +100,70 @@ class Paths:
         size = min(len(rows), 1 + _ENTRIES_AT_ONCE // n_versions)
         n_entries = (self._depth + 1) * size * n_versions + 1
         room = _Room(
-            self._parents,
             np.zeros(len(trees.children), np.uint8),
             np.empty((self._depth + 1, 3), np.int64),
             np.empty((n_entries, 2), np.uint32),
             np.empty(n_entries),
         )
         for at in range(0, len(rows), size):
-            change = _Change(int(feature), cuts, roots, rows[at : at + size], versions, n_versions)
-            _add_leaves_below(trees, self._given, change, room, sums)
+            is_wanted = np.zeros(len(versions), np.uint8)
+            is_wanted[rows[at : at + size]] = True
+            change = _Change(int(feature), cuts, roots, is_wanted, versions, n_versions)
+            _add_leaves_below(trees, self._given, self._sorted, change, room, sums)
         return sums
 
 
 @kernel
+def _sort_rows(forest: Trees, given: NewRows, into: _Sorted, sides: np.ndarray) -> None:
+    """Divide each cut's range into the rows that fork, that go left and that go right."""
+    trees, rows, ranges, n_bytes = raw(forest), raw(given), into.ranges, forest.subsets.shape[1]
+    for cut in range(len(forest.children)):  # Parents come first.
+        child = np.int64(trees.children[cut])
+        if not child:
+            continue
+        rule, start, end = np.int64(trees.rules[cut]), ranges[cut, 0], ranges[cut, 2]
+        forked, n_left, n_right = start, 0, 0
+        for at in range(start, end):
+            row = np.int64(into.rows[at])
+            value = value_at(rows, row, rule)
+            if value != value and goes_both_ways(trees, cut, rows.excess, row, rows.n_limits):
+                into.rows[forked], forked = row, forked + 1
+            else:
+                right = goes_right(trees, rule, trees.thresholds[cut], value, n_bytes)
+                sides[0, n_left], sides[1, n_right] = row, row
+                n_left, n_right = n_left + 1 - right, n_right + right
+        ranges[cut, 1] = forked
+        for side in range(2):
+            first, count = forked + side * n_left, n_right if side else n_left
+            ranges[child + side, 0], ranges[child + side, 2] = first, first + count
+            into.parents[child + side] = cut
+            for at in range(count):
+                into.rows[first + at] = sides[side, at]
+
+
+@kernel
 def _add_leaves_below(
-    forest: Trees, given: NewRows, changed: _Change, arrays: _Room, sums: np.ndarray
+    forest: Trees,
+    given: NewRows,
+    by_node: _Sorted,
+    changed: _Change,
+    arrays: _Room,
+    sums: np.ndarray,
 ) -> None:
     trees, rows, change, room = raw(forest), raw(given), raw(changed), raw(arrays)
     n_outputs, n_bytes = sums.shape[2], forest.subsets.shape[1]
     for node in changed.cuts:
         while node >= 0 and not room.leads_to_cut[node]:
-            room.leads_to_cut[node], node = True, np.int64(room.parents[node])
+            room.leads_to_cut[node], node = True, np.int64(by_node.parents[node])
     for root in changed.roots:
-        for at, row in enumerate(changed.rows):
-            _put(room, at, row, row * change.n_versions, 1.0)
-        end, n_waiting = len(changed.rows), 1
-        _wait(room.waiting, root, end, 0)
+        end, n_waiting = 0, 1
+        _wait(room.waiting, root, 0, 0)
         while n_waiting:
             n_waiting -= 1
             top = advanced(room.waiting, 3 * n_waiting)
             node, start, has_versions = top[0], end - top[1], top[2]
             child = np.int64(trees.children[node])
-            if start == end or not (has_versions or room.leads_to_cut[node]):
+            if start == end if has_versions else not room.leads_to_cut[node]:
                 end = start
             elif not child:
                 for output in range(n_outputs):
@@ -132,8 +173,14 @@ def _add_leaves_below(
                         raw(sums)[place] += room.parts[at] * leaf
                 end = start
             else:
-                if not has_versions and trees.rules[node] >> RULE_BITS == change.feature:
-                    end, has_versions = _add_versions(room, start, end, change.n_versions), 1
+                if not has_versions:
+                    has_versions = np.int64(trees.rules[node] >> RULE_BITS == change.feature)
+                    first, last = by_node.ranges[node, 0], by_node.ranges[node, 1 + has_versions]
+                    for row in by_node.rows[first:last]:
+                        _put(room, end, row, row * change.n_versions, 1.0)
+                        end += change.is_wanted[row]
+                    if has_versions:
+                        end = _add_versions(room, start, end, change.n_versions)
                 middle, end = _divide(trees, node, rows, change, room, start, end, n_bytes)
                 _wait(top, child + 1, middle - start, has_versions)
                 _wait(advanced(top, 3), child, end - middle, has_versions)
