@@ -10,7 +10,7 @@ from ._levels import check_spellings, spelling_variants
 from ._matching import near_misses, show_pairs
 from ._memory import as_block, evenly, pieces, require_memory
 from ._neighbours import connected
-from ._new_samples import read_new_samples
+from ._new_samples import SamplesWithoutViews, read_new_samples
 from ._order import id_hashes, prediction_order
 from ._scale import Shift, learn_scales, shifted_views
 from ._schema import Scale, Schema, Sizes, Watched
@@ -39,6 +39,7 @@ __all__ = [
     "TRANSFORMS",
     "UNCHECKED",
     "Annotated",
+    "SamplesWithoutViews",
     "Scale",
     "Schema",
     "Shape",

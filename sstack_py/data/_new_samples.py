@@ -22,6 +22,12 @@ from ._units import require_same_scale
 from ._wording import DICT, TRANSPOSE
 
 
+class SamplesWithoutViews(InputError):
+    """Some new samples have no feature at all. R's `predict` gives them NA."""
+
+    has_view: pd.Series  # for every sample, by id
+
+
 def read_new_samples(
     X: Any, schema: Schema, model: str = "the model", samples: Any = None
 ) -> tuple[Table, bool]:
@@ -58,11 +64,13 @@ def read_new_samples(
     if not len(table.samples):
         raise InputError(Option("X"), " has 0 samples; give at least one row.")
     if not (has_view := table.present.any(axis=1)).all():
-        raise InputError(
+        error = SamplesWithoutViews(
             "No view, and so nothing to predict from, for sample(s) "
             f"{some(table.samples[~has_view])}: every feature of {some(schema.views)} is missing. "
             "Leave them out."
         )
+        error.has_view = pd.Series(has_view, table.samples)
+        raise error
     table = with_transforms(table, is_ours=table.values.flags.writeable)
     require_same_scale(table)
     return table, shape != "table"
@@ -161,10 +169,14 @@ def _lacking_features(
         " If they were not detected, as with taxa, ",
         Phrase(
             "fill them with zeros: table.reindex(columns=training_columns, fill_value=0)",
-            "fill them with zeros",
+            'fill them with zeros, as predict does with absent_features = "zero"',
             "pass --absent-features zero",
         ),
         ". If they were not measured, ",
-        Phrase("fill them with NaN", "fill them with NA", "pass --absent-features missing"),
+        Phrase(
+            "fill them with NaN",
+            'fill them with NA, as with absent_features = "missing"',
+            "pass --absent-features missing",
+        ),
         ".",
     )
