@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, missing_tool
-from r_session import RSession, r_blocks
+from r_session import RSession
 
-NEEDED = ("MultiAssayExperiment", "phyloseq", "reticulate", "testthat", "survival", "generics")
+NEEDED = (
+    *("MultiAssayExperiment", "phyloseq", "reticulate", "testthat", "survival", "generics"),
+    "ggplot2",
+)
 VIGNETTE = ROOT / "r_package" / "vignettes" / "bioconductor.Rmd"
 
 
@@ -34,9 +37,8 @@ def test_testthat_passes(run, tmp_path):
     run.testthat(tmp_path, filter="'bioconductor'")
 
 
-def test_the_vignette_is_short_and_runs(run, tmp_path):
-    survival, classifier = (len(list(filter(None, b.splitlines()))) for b in r_blocks(VIGNETTE))
-    assert survival < 15 and classifier < 5
+def test_the_vignette_goes_from_a_container_to_a_validated_panel(run, tmp_path):
     printed = run.run_page(VIGNETTE, tmp_path)
-    assert float(re.search(r"^AutoStack +(0\.\d+)", printed, re.MULTILINE)[1]) > 0.7
+    assert re.search(r"^survival_1095 = EXP\(.*years_to_birth", printed, re.MULTILINE)
+    assert float(re.search(r"^concordance +(0\.\d+)", printed, re.MULTILINE)[1]) > 0.7
     assert "RNASeq2GeneNorm" in (tmp_path / "miniACC.html").read_text("utf-8")

@@ -20,6 +20,9 @@ SAMPLE_VIEW <- "sample_data"
 #' the samples, stay as they are. Where the containers of a list disagree on a column of sample
 #' data, each keeps its own, as in `rna.batch`.
 #'
+#' Taxa keep their ids as the features' names. Where there is a `tax_table`, the tables and plots of
+#' findings also name each by its lowest known rank.
+#'
 #' @param x A container, a table or a list.
 #' @param assay The name or position of the assay to take from a `SummarizedExperiment`; by default
 #'   the first. For several experiments, a vector named by experiment. A model remembers it, and
@@ -53,7 +56,7 @@ as_views.MultiAssayExperiment <- function(x, assay = NULL, replicates = NULL, fe
   if (!is.null(replicates)) replicates <- match.arg(replicates, c("mean", "first"))
   map <- as_views(MultiAssayExperiment::sampleMap(x))
   experiments <- S4Vectors::as.list(MultiAssayExperiment::experiments(x))
-  experiments <- Filter(function(one) all(dim(one) > 0), experiments)
+  experiments <- Filter(function(one) nrow(one) > 0, experiments)
   assays <- Map(names(experiments), experiments, f = function(name, experiment) {
     if (inherits(experiment, "SummarizedExperiment")) assay_of(experiment, assay_for(assay, name))
   })
@@ -91,6 +94,8 @@ as_views.phyloseq <- function(x, features = NULL, ...) {
   taxa <- if (phyloseq::taxa_are_rows(counts)) t(counts@.Data) else counts@.Data
   samples <- if (inherits(x, "phyloseq")) phyloseq::sample_data(x, errorIfNULL = FALSE)
   samples <- if (is.null(samples)) data.frame(row.names = rownames(taxa)) else as_views(samples)
+  ranks <- if (inherits(x, "phyloseq")) phyloseq::tax_table(x, errorIfNULL = FALSE)
+  if (!is.null(ranks)) attr(taxa, "taxa") <- taxon_names(ranks@.Data)
   container_views(list(taxa = taxa), samples[rownames(taxa), , drop = FALSE], features)
 }
 

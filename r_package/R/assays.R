@@ -11,6 +11,19 @@ assay_of <- function(x, assay) {
   structure(taken, is_default = is.null(assay))
 }
 
+# A function's own argument `assay`, which must not be ignored.
+with_assay <- function(X, assay) {
+  if (is.null(assay)) {
+    return(X)
+  }
+  if (inherits(X, "sstack_views")) refuse("These are views already; give assay to as_views().")
+  X <- as_views(X, assay = assay)
+  assays <- Filter(Negate(is.null), attr(X, "assays"))
+  if (!length(assays)) refuse("assay is for a SummarizedExperiment, and the data hold none.")
+  require_names(names(assay), names(assays), "assay", "experiment with assays")
+  X
+}
+
 # Reads new data from the assays that a model was fitted on, unless others were chosen.
 views_for_fit <- function(X, fit) {
   wanted <- fit[["assays"]]

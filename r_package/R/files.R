@@ -32,7 +32,8 @@ save_model <- function(fit, path, training_data = FALSE) {
     save(bridge()$save_stack, as_stack(fit))
   } else {
     model <- as_model(fit, "fit")
-    known <- Filter(length, unclass(fit)[intersect(R_ATTRIBUTES, names(fit))])
+    kept <- intersect(c(R_ATTRIBUTES, if (training_data) "samples"), names(fit))
+    known <- Filter(length, unclass(fit)[kept])
     save(bridge()$save_fit, model, lapply(known, function(x) if (is.list(x)) x else as_names(x)))
   }
   invisible(path.expand(path))

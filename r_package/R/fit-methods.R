@@ -6,7 +6,8 @@
 #' @param formula. Changes to the formula, as in `. ~ . - rna`.
 #' @param ... For `update`, arguments to change; `NULL` removes one.
 #' @param evaluate `FALSE` returns the new call without running it.
-#' @return `coef` returns the members' weights or, for boosting, each view's share of the vote.
+#' @return `coef` returns the members' weights; for boosting, each view's share of the vote; and
+#'   for a [panel_model], its coefficients.
 #'   Members overlap, so their weights do not say what a view is worth; [view_value()] does.
 #'   `summary` returns `weights` and the data frames `members` and, for AutoStack, `views`. `nobs`
 #'   returns the number of training samples, and `update` fits again.
@@ -17,7 +18,8 @@
 #' @export
 summary.sstack_fit <- function(object, ...) {
   account <- call_python(bridge()$account, list(as_model(object, "object")))
-  account$weights <- named_column(account$weights)
+  weights <- account$weights
+  account$weights <- if (ncol(weights) == 1) named_column(weights) else as.matrix(weights)
   new_report(account, "sstack_summary")
 }
 
@@ -41,6 +43,7 @@ nobs.sstack_fit <- function(object, ...) object$n_samples
 #' @rdname summary.sstack_fit
 #' @export
 update.sstack_fit <- function(object, formula., ..., evaluate = TRUE) {
+  if (inherits(object, "sstack_panel")) refuse("To refit a panel, call biomarkers() again.")
   call <- object[["call"]]
   if (is.null(call)) refuse("This fit came from a file that holds no call; fit it afresh.")
   changes <- match.call(expand.dots = FALSE)$...
@@ -48,7 +51,8 @@ update.sstack_fit <- function(object, formula., ..., evaluate = TRUE) {
   if (!missing(formula.)) {
     if (is.null(object$formula)) refuse("This model was not fitted with a formula.")
     is_first <- is.null(call$y) || inherits(eval(call$X, parent.frame()), "formula")
-    call[[if (is_first) "X" else "y"]] <- updated_formula(object$formula, formula.)
+    place <- if (!is.null(call$formula)) "formula" else if (is_first) "X" else "y"
+    call[[place]] <- updated_formula(object$formula, formula.)
   }
   call <- as.call(utils::modifyList(as.list(call), as.list(changes)))
   if (evaluate) eval(call, parent.frame()) else call

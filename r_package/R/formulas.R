@@ -21,8 +21,22 @@ evaluate_outcome <- function(X, expression, enclosure, id) {
     refuse(deparse1(expression), " gives ", NROW(values), " values for ", nrow(held), " samples.")
   }
   held[setdiff(columns, id)] <- NULL
-  if (is.null(parts)) held[[deparse1(expression)]] <- values else held[names(parts)] <- values
+  if (!is.null(parts)) {
+    held[names(parts)] <- values
+  } else if (NCOL(values) > 1 && !inherits(values, "Surv")) {
+    held[outcome_names(values)] <- columns_of(values, "y")
+  } else {
+    held[[deparse1(expression)]] <- values
+  }
   held
+}
+
+outcome_names <- function(values) {
+  labels <- colnames(values)
+  if (is.null(labels) || !all(nzchar(labels)) || anyDuplicated(labels)) {
+    refuse("Give each outcome a name of its own, as in cbind(a = log(a), b).")
+  }
+  labels
 }
 
 # As all.vars(), but `days` in `study$days` is no variable.

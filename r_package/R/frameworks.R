@@ -46,10 +46,9 @@ caret_autostack <- function() {
   )
 }
 
-# A bootstrap repeats row names, and a formula puts names such as rna::TP53 in backticks.
+# A bootstrap repeats row names.
 from_caret <- function(x) {
   rownames(x) <- NULL
-  colnames(x) <- gsub("`", "", colnames(x), fixed = TRUE)
   x
 }
 

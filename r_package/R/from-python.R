@@ -12,14 +12,20 @@ from_python <- function(value) {
     table = rebuild_table(value),
     text = rebuild_text(value),
     factor = factor(rebuild_text(value), as.character(value$levels), ordered = value$is_ordered),
-    fit = new_result(value[names(value) != "kind"], "sstack_fit"),
+    fit = new_result(
+      value[names(value) != "kind"], c(if (!is.null(value$equation)) "sstack_panel", "sstack_fit")
+    ),
     stack = new_result(lapply(value$items, from_python), c("sstack_stack", "list")),
     model = value$model
   )
 }
 
 rebuild_table <- function(value) {
-  columns <- stats::setNames(lapply(value$columns, from_python), as.character(value$names))
+  columns <- lapply(value$columns, function(column) {
+    column <- from_python(column)
+    if (is.double(column) && anyNA(column)) replace(column, is.nan(column), NA) else column
+  })
+  names(columns) <- as.character(value$names)
   new_table(columns, if (!is.null(value$ids)) as.character(value$ids), value$n_rows)
 }
 

@@ -15,9 +15,9 @@ OLDEST_RETICULATE <- "1.41"
 #'
 #' reticulate's order of discovery decides which Python runs: one that you chose, as with
 #' `RETICULATE_PYTHON`, [reticulate::use_virtualenv()] or a `.venv` in the working folder; else the
-#' virtual environment `r-sstack_py`; else one that reticulate downloads and manages. Where that
-#' download fails, `r-sstack_py` is made from a Python on this machine. A Python that you chose is
-#' never changed unless you call this function.
+#' virtual environment `r-sstack_py`; else one that reticulate manages, for which it downloads uv,
+#' Python and the libraries. Where that fails, `r-sstack_py` is made from a Python on this machine.
+#' A Python that you chose is never changed unless you call this function.
 #'
 #' @param source Optionally, the folder of a clone of the repository, or its git URL. Its Python
 #'   package is then installed too, for use from Python and through `reticulate::import()`.
@@ -100,6 +100,16 @@ python_requirements <- function(extras = EXTRAS, project = python_project()) {
   unique(c(project$dependencies, listed[!is_ours], further))
 }
 
+# Once its own Python runs, reticulate drops every requirement if one restates a library that it
+# has, such as NumPy. Those it has are the latest, so they need no lower bound.
+requirements_to_add <- function() {
+  required <- python_requirements()
+  running <- if (reticulate::py_available()) reticulate::py_require()$packages
+  required[!library_names(required) %in% library_names(running)]
+}
+
+library_names <- function(requirements) sub("[^[:alnum:]_.-].*", "", requirements)
+
 oldest_python <- function() sub(">=", "", python_project()$`requires-python`)
 
 reticulate_is_recent <- function() utils::packageVersion("reticulate") >= OLDEST_RETICULATE
@@ -135,7 +145,7 @@ lacking_libraries <- function(python) {
   installed <- ask_python(python, paste(
     "import importlib.metadata as m, sys;",
     "[print(next((d.version for d in m.distributions(name=name)), '')) for name in sys.argv[1:]]"
-  ), sub("[^[:alnum:]_.-].*", "", required))
+  ), library_names(required))
   release <- function(text) numeric_version(sub("\\.?[^0-9.].*", "", text), strict = FALSE)
   is_old <- release(installed) < release(sub(".*>=", "", required))
   required[!nzchar(installed) | is_old %in% TRUE]

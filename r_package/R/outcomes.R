@@ -2,6 +2,7 @@
 
 # Returns the outcome as a table, its task, and its classes in R's order if it has any.
 as_outcome <- function(y, id, where = "y") {
+  if (inherits(y, "sstack_views") && length(y) == 1) y <- y[[1]]
   is_nameless <- is.null(dim(y))
   if (inherits(y, "Surv")) y <- new_table(list(value = y), rownames(y), nrow(y))
   columns <- lapply(columns_of(y, where), plain_column)
@@ -15,7 +16,7 @@ as_outcome <- function(y, id, where = "y") {
   is_surv <- any(vapply(columns, function(x) isTRUE(attr(x, "is_surv_time")), NA))
   read <- function(y) bridge()$outcome(as_table(y, id, where), is_nameless, is_surv)
   if (length(columns) > 1) {
-    # Python knows the names of a time and an event, and refuses any other columns.
+    # Python tells a time and an event from a table of outcomes.
     worded <- read(with_words(y, id))
     task <- if (is_surv) "survival" else call_python(bridge()$task_of, list(worded))
     return(list(table = if (task == "survival") worded else read(y), task = task))

@@ -95,8 +95,10 @@ predict_stack <- function(fit, X, where, id = NULL) {
 # A gene that two experiments of one container measure is two features.
 as_databases <- function(X) {
   X <- as_views(X)
-  if (inherits(X, "sstack_views")) X <- unname(if (length(X) > 1) with_view_prefixes(X) else c(X))
-  X
+  if (!inherits(X, "sstack_views")) {
+    return(X)
+  }
+  unname(Filter(NROW, if (length(X) > 1) with_view_prefixes(X) else c(X)))
 }
 
 #' @export
@@ -116,7 +118,6 @@ residuals.sstack_stack <- function(object, ...) held_out_of_stack(object, object
 
 held_out_of_stack <- function(fit, values) {
   if (is.null(fit$Pred)) refuse("This result has no held-out predictions; fit it with CV = 5.")
-  say_held_out()
   stats::setNames(values[, ncol(values)], rownames(fit$Overlap) %or% fit$Overlap)
 }
 

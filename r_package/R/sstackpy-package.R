@@ -8,7 +8,8 @@
 #' @section Formulas and columns:
 #' `y`, `groups`, `by` and `sample_weight` may each name a column, of a container's sample data or
 #' of a data frame. A formula names the outcome and the features at once, before the data or after
-#' it: `AutoStack(Surv(days, dead) ~ . + age, miniACC)`.
+#' it: `AutoStack(Surv(days, dead) ~ . + age, miniACC)`. The fit remembers that outcome, so
+#' `validate(fit, newdata)` finds it in a new cohort.
 #'
 #' On its right stand views and columns, joined by `+` and `-`. `.` is every view of a container
 #' or list, or every other column of one table. Sample data usually hold other outcomes, so they
@@ -29,13 +30,13 @@
 #' @section Conditions:
 #' Errors have class `sstack_error`, and warnings `sstack_warning`.
 #'
-#' @importFrom stats coef fitted nobs predict residuals update
+#' @importFrom stats coef fitted formula nobs predict residuals update
 #' @aliases sstackpy
 "_PACKAGE"
 
 .onLoad <- function(libname, pkgname) {
   if (reticulate_is_recent() && carries_python_code()) {
-    reticulate::py_require(python_requirements(), python_project()$`requires-python`)
+    reticulate::py_require(requirements_to_add(), python_project()$`requires-python`)
   }
   if (isNamespaceLoaded("parsnip")) register_with_parsnip()
   setHook(packageEvent("parsnip", "onLoad"), function(...) register_with_parsnip())

@@ -1,21 +1,44 @@
 # Formulas and names of columns, resolved into features, an outcome and other vectors.
 
-# Returns `X`, the outcome and each of `vectors` ready for Python, and the views left out.
-# For a `fit` that is already made, `for_fit` picks the features in place of the formula.
-read_study <- function(X, y, data, id, vectors = list(), fit = NULL, for_fit = NULL) {
-  if (inherits(X, "formula")) {
-    if (is.null(data) && missing(y)) refuse("Give the data after the formula.")
-    if (is.null(data)) data <- y
-    y <- X
-    X <- data
-  } else if (!is.null(data)) {
-    refuse("data goes with a formula; without one, give the data as X.")
-  } else if (missing(y)) {
-    refuse("y is missing; give the outcome, the name of its column, or a formula.")
+# Returns the data as `X`, and `y` or NULL, from the many ways in which R lets them be given.
+data_and_outcome <- function(X, y, data, formula, assay) {
+  given <- Filter(Negate(is.null), list(X = if (!missing(X)) X, y = if (!missing(y)) y))
+  if (!is.null(formula) && !inherits(formula, "formula")) {
+    refuse("formula must be a formula, such as y ~ .; got ", class(formula)[1], ".")
   }
-  given <- views_for_fit(X, fit)
+  is_formula <- vapply(given, inherits, NA, "formula")
+  formulas <- c(given[is_formula], formula)
+  if (length(formulas) > 1) refuse("Give one formula.")
+  if (length(formulas)) {
+    tables <- c(given[!is_formula], if (!is.null(data)) list(data))
+    if (length(tables) != 1) refuse("Give the data once, after the formula or as data.")
+    given <- list(X = tables[[1]], y = formulas[[1]])
+  } else if (!is.null(data)) {
+    if (!is.null(given$X)) refuse("data goes with a formula; without one, give the data as X.")
+    given$X <- data
+  }
+  if (is.null(given$X)) refuse("The data are missing; give them as X, or after a formula.")
+  list(X = with_assay(given$X, assay), y = given$y)
+}
+
+# Returns `X`, the outcome and each of `vectors` ready for Python, and what a fit must remember.
+# For a `fit` that is already made, `for_fit` picks the features in place of the formula.
+read_study <- function(given, id, vectors = list(), fit = NULL, for_fit = NULL) {
+  y <- given$y %or% refuse("y is missing; give the outcome, the name of its column, or a formula.")
+  given <- if (is.null(fit)) training_views(given$X) else views_for_fit(given$X, fit)
   formula <- if (inherits(y, "formula")) y
   if (!is.null(formula) && length(formula) < 3) refuse("The formula needs an outcome left of ~.")
+
+  response <- if (names_a_column(y)) as.name(y) else formula[[2]]
+  whole <- given
+  # A screen of drugs may be one of the experiments.
+  screen <- if (is.name(response) && is_list_of_tables(given)) {
+    intersect(as.character(response), setdiff(names(given), column_names(given)))
+  }
+  if (length(screen)) {
+    y <- given[[screen]]
+    given <- given[names(given) != screen]
+  }
 
   vectors <- Filter(Negate(is.null), c(list(y = y), vectors))
   is_selected <- !is.null(formula) || !is.null(for_fit)
@@ -32,15 +55,33 @@ read_study <- function(X, y, data, id, vectors = list(), fit = NULL, for_fit = N
   } else {
     select_features(given, formula[[3]], used, id)
   }
-  left_out <- if (is_list_of_tables(given)) setdiff(names(given), names(X))
+  left_out <- if (is_list_of_tables(given)) setdiff(names(whole), names(X))
   others <- found[names(found) != "y"]
   if (!is.null(others$by)) others$by <- with_text_for_logicals(others$by)
-  c(vectors[for_python], Map(as_table, others, list(id), names(others)), list(
+  others <- Map(as_table, others, list(id), names(others))
+  # Python takes the name of a column, but not that of a table's only one.
+  if (length(used$by)) others$by <- bridge()$only_column(others$by)
+  c(vectors[for_python], others, list(
     X = as_features(X, id), outcome = as_outcome(found$y, id),
     # Its environment would take all the data there into a saved fit.
     formula = if (!is.null(formula)) as.call(as.list(formula)),
-    assays = assays_to_keep(given, left_out), left_out = left_out
+    response = response, assays = assays_to_keep(whole, setdiff(left_out, screen)),
+    left_out = left_out, taxa = taxa_of(given)
   ))
+}
+
+# An experiment that no sample has is nothing to learn from.
+training_views <- function(X) {
+  X <- without_backticks(as_views(X))
+  if (inherits(X, "sstack_views")) X[vapply(X, NROW, 1L) > 0] else X
+}
+
+# The formulas of workflows and caret put names such as rna::TP53 in backticks.
+without_backticks <- function(X) {
+  if (length(dim(X)) == 2 && any(is_quoted <- startsWith(as.character(colnames(X)), "`"))) {
+    colnames(X)[is_quoted] <- gsub("`", "", colnames(X)[is_quoted], fixed = TRUE)
+  }
+  X
 }
 
 names_a_column <- function(x) is.character(x) && length(x) == 1 && is.null(names(x))
@@ -56,13 +97,17 @@ python_finds <- function(x, argument, X, is_selected) {
     return(FALSE)
   }
   if (is_selected) {
-    argument == "adjust" && is_list_of_tables(X) && all(x %in% names(X))
+    argument == "adjust" && all(x %in% c(view_names(X), SAMPLE_VIEW))
   } else {
     !any(x %in% names(attr(X, "sample_data")))
   }
 }
 
 is_list_of_tables <- function(X) is.list(X) && !is.data.frame(X)
+
+view_names <- function(X) {
+  if (is_list_of_tables(X)) names(X) else sub("::.*", "", grep("::", colnames(X), value = TRUE))
+}
 
 tables_of <- function(X) if (is_list_of_tables(X)) X else list(X)
 
@@ -100,13 +145,17 @@ merge_held <- function(tables, columns, id) {
     if (is.null(ids) || anyNA(ids) || anyDuplicated(ids)) {
       refuse("Several tables hold ", some(columns), ", so each needs an id for every sample, once.")
     }
-    ids <- if (is.numeric(ids)) sprintf("%.15g", ids) else as.character(ids)
-    new_table(lapply(table[columns], plain_column), ids)
+    new_table(lapply(table[columns], plain_column), as_id_text(ids))
   }))
   if (length(disputed <- setdiff(columns, names(merged)))) {
     refuse("Several tables hold ", some(disputed), ", and they disagree on some sample.")
   }
   merged
+}
+
+# as.character() would write the id 100000 as "1e+05".
+as_id_text <- function(ids) {
+  if (is.numeric(ids)) sprintf("%.15g", plain_column(ids)) else as.character(ids)
 }
 
 # As in `miniACC$vital_status`, which has lost its ids.
@@ -138,27 +187,4 @@ keep_columns <- function(X, keep) {
   is_emptied <- vapply(narrowed, is.null, NA) & !vapply(X, is.null, NA)
   X[!is_emptied] <- narrowed[!is_emptied]
   X[!is_emptied]
-}
-
-# Takes from new data what `fit` was fitted on. A misspelt view of a plain list stays an error.
-new_samples <- function(X, fit, model) {
-  X <- views_for_fit(X, fit)
-  features <- call_python(bridge()$features, list(model))
-  if (inherits(X, "sstack_views")) {
-    columns <- intersect(unlist(features[[SAMPLE_VIEW]]), names(attr(X, "sample_data")))
-    X <- with_sample_view(X, columns)
-    if (any(names(X) %in% fit$views)) X <- X[names(X) %in% fit$views]
-  }
-  if (is_list_of_tables(X) && !is.null(names(X))) X <- X[!names(X) %in% fit$left_out]
-  # Such as the dates beside the features, or a Surv.
-  without_unreadable <- function(table) {
-    if (!is.data.frame(table)) {
-      return(table)
-    }
-    table[, names(table) %in% c(unlist(features), fit$id) | is_readable(table), drop = FALSE]
-  }
-  if (!is_list_of_tables(X)) {
-    return(without_unreadable(X))
-  }
-  replace(X, TRUE, lapply(X, without_unreadable))
 }

@@ -19,7 +19,7 @@ as_table <- function(x, id, where) {
   x <- as_views(x)
   if (inherits(x, "sstack_views")) x <- if (length(x) == 1) x[[1]] else as.data.frame(x)
   if (inherits(x, "Matrix")) x <- as.matrix(x)
-  ids <- row_ids(x)
+  ids <- if (NROW(x)) row_ids(x) else character()
   if (is.matrix(x) && holds_numbers(x) && !any(id %in% colnames(x))) {
     numbers <- as_numbers(plain_column(x))
     return(bridge()$table(numbers, list(), list(), as_names(colnames(x)), as_ids(ids)))
@@ -31,21 +31,29 @@ as_table <- function(x, id, where) {
   } else if (!is.null(id) && is.null(ids) && is.data.frame(x)) {
     refuse(where, " has neither row names nor the column '", id, "' that id names.")
   }
-  if (!is.na(at <- match(FALSE, is_readable(columns)))) {
+  others <- which(!is_bare_number(columns))
+  if (!is.na(at <- others[match(FALSE, is_readable(columns[others]))])) {
     refuse(
       "Column '", names(columns)[at], "' of ", where, " has class ", class(columns[[at]])[1],
       ". Convert it to one column of numbers, text or a factor, or drop it."
     )
   }
-  columns <- lapply(columns, plain_column)
-  is_number <- vapply(columns, holds_numbers, NA, USE.NAMES = FALSE)
+  columns[others] <- lapply(columns[others], plain_column)
+  texts <- others[!vapply(columns[others], holds_numbers, NA)]
   # reticulate takes far longer over many columns than over one matrix.
-  numbers <- vapply(columns[is_number], as.double, numeric(NROW(x)), USE.NAMES = FALSE)
-  dim(numbers) <- c(NROW(x), sum(is_number))
+  numbers <- as.double(unlist(replace(columns, texts, NULL), use.names = FALSE))
+  dim(numbers) <- c(NROW(x), length(columns) - length(texts))
+  if (anyNA(numbers)) numbers[is.na(numbers)] <- NaN # As as_numbers(), without its copy.
   bridge()$table(
-    as_numbers(numbers), unname(lapply(columns[!is_number], as_text_column)),
-    as.list(which(!is_number) - 1L), as_names(names(columns)), as_ids(ids)
+    numbers, unname(lapply(columns[texts], as_text_column)), as.list(texts - 1L),
+    as_names(names(columns)), as_ids(ids)
   )
+}
+
+# Most columns of a wide table are such, and only R's primitives are quick enough to look at each.
+is_bare_number <- function(columns) {
+  has_attributes <- lengths(lapply(columns, attributes), FALSE) > 0
+  vapply(columns, is.numeric, NA, USE.NAMES = FALSE) & !has_attributes
 }
 
 row_ids <- function(x) {
@@ -72,7 +80,8 @@ columns_of <- function(x, where) {
 
 is_readable <- function(columns) {
   can_read <- function(x) NCOL(x) == 1 && (holds_numbers(x) || holds_text(x))
-  vapply(columns, can_read, NA, USE.NAMES = FALSE)
+  readable <- is_bare_number(columns)
+  replace(readable, !readable, vapply(columns[!readable], can_read, NA))
 }
 
 # The values that a column stands for, where its class stores others.
@@ -105,7 +114,7 @@ holds_numbers <- function(x) is.numeric(x) || is.logical(x)
 holds_text <- function(x) is.character(x) || is.factor(x)
 
 as_numbers <- function(x) {
-  storage.mode(x) <- "double"
+  if (!is.double(x)) storage.mode(x) <- "double"
   # R's NA is a signalling NaN, which NumPy warns about and does not always skip.
   if (anyNA(x)) x[is.na(x)] <- NaN
   unclass(x)

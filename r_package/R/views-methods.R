@@ -35,7 +35,7 @@ as.data.frame.sstack_views <- function(x, row.names = NULL, optional = FALSE, co
 
 with_view_prefixes <- function(views) {
   Map(views, names(views), f = function(view, name) {
-    if (is.null(rownames(view)) || (is.data.frame(view) && is.null(row_ids(view)))) {
+    if (NROW(view) && is.null(row_ids(view))) {
       refuse("View '", name, "' has no sample ids; give it row names.")
     }
     colnames(view) <- paste0(name, "::", colnames(view, do.NULL = FALSE, prefix = ""))

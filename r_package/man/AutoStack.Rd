@@ -18,7 +18,10 @@ AutoStack(
   sample_weight = NULL,
   seed = NULL,
   n_jobs = NULL,
-  verbose = NULL
+  verbose = NULL,
+  formula = NULL,
+  assay = NULL,
+  risk_quantiles = NULL
 )
 
 irBoostSH(
@@ -33,7 +36,9 @@ irBoostSH(
   transform = NULL,
   seed = NULL,
   n_jobs = NULL,
-  verbose = NULL
+  verbose = NULL,
+  formula = NULL,
+  assay = NULL
 )
 
 MultiViewStack(
@@ -49,7 +54,9 @@ MultiViewStack(
   transform = NULL,
   seed = NULL,
   n_jobs = NULL,
-  verbose = NULL
+  verbose = NULL,
+  formula = NULL,
+  assay = NULL
 )
 }
 \arguments{
@@ -60,7 +67,8 @@ after it. See \link{sstackpy} for formulas, and for how samples are matched.}
 
 \item{y}{The outcome: a named vector, a one-column table, the name of a column, or a formula.
 Numbers, even 0 and 1, give regression; a factor, text or logical values give classes; and
-\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival.}
+\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival. Any
+other table of several columns is \link{many_outcomes}.}
 
 \item{groups}{Each sample's patient, matched like \code{y}, or the name of that column. Every split
 keeps a group whole.}
@@ -74,8 +82,6 @@ the data. For \code{irBoostSH}, rounds.}
 names of one table. \code{irBoostSH} takes \code{edge}, \code{voting}, \code{sigma}, \code{gamma} and \code{max_features} (a
 whole number is a count, a fraction a share). \code{MultiViewStack} takes \code{preset} and \code{correction}.}
 
-\item{data}{The data, if \code{X} is a formula.}
-
 \item{transform}{\code{"relative"}, \code{"clr"}, \code{"log"} or \code{"rank"} for every view, or for some, as in
 \code{c(taxa = "relative")}. Each works within one sample, and new samples get it too.}
 
@@ -87,6 +93,13 @@ result. It is Python's \code{random_state}.}
 \item{n_jobs}{Threads; by default all cores. The result does not depend on it.}
 
 \item{verbose}{Whether long work shows a progress bar; by default in an interactive console.}
+
+\item{formula, data}{A formula and its data, by name.}
+
+\item{assay}{Which assay of a container to read; see \code{\link[=as_views]{as_views()}}.}
+
+\item{risk_quantiles}{For survival or two classes, the quantiles of the held-out risks at which
+\code{predict(type = "group")} cuts; by default thirds.}
 
 \item{n_trees}{Trees in each round's forest.}
 

@@ -64,6 +64,9 @@ a rule for replicates, or to look at the result. Write a method to teach them a 
 A \code{DataFrame} becomes a data frame. Data frames, matrices and lists of them, whose rows must be
 the samples, stay as they are. Where the containers of a list disagree on a column of sample
 data, each keeps its own, as in \code{rna.batch}.
+
+Taxa keep their ids as the features' names. Where there is a \code{tax_table}, the tables and plots of
+findings also name each by its lowest known rank.
 }
 \examples{
 \dontshow{if (requireNamespace("MultiAssayExperiment", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/findings.R
 \name{biomarkers}
 \alias{biomarkers}
-\title{Which features matter, with error control}
+\title{Which features go with the outcome, and by how much}
 \usage{
 biomarkers(
   X,
@@ -18,7 +18,10 @@ biomarkers(
   data = NULL,
   seed = NULL,
   n_jobs = NULL,
-  verbose = NULL
+  verbose = NULL,
+  by = NULL,
+  formula = NULL,
+  assay = NULL
 )
 }
 \arguments{
@@ -29,19 +32,20 @@ after it. See \link{sstackpy} for formulas, and for how samples are matched.}
 
 \item{y}{The outcome: a named vector, a one-column table, the name of a column, or a formula.
 Numbers, even 0 and 1, give regression; a factor, text or logical values give classes; and
-\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival.}
+\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival. Any
+other table of several columns is \link{many_outcomes}.}
 
 \item{groups}{Each sample's patient, matched like \code{y}, or the name of that column. Every split
 keeps a group whole.}
 
-\item{adjust}{Covariates that a feature must add to, such as age or batch: names of columns or
-views, or a table matched like \code{y}.}
+\item{adjust}{Covariates, such as age or batch, that effects are adjusted for: names of columns
+or views, or a table matched like \code{y}.}
 
 \item{id}{The name of the column that holds the sample ids, for tables without row names.}
 
 \item{fdr}{The share of false discoveries to allow.}
 
-\item{panel_size}{The most features in the panel.}
+\item{panel_size}{The most features in the panel; 0 for none, which is quicker.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
 or else a factor's second level, or else the rarer.}
@@ -51,28 +55,42 @@ or else a factor's second level, or else the rarer.}
 \item{transform}{\code{"relative"}, \code{"clr"}, \code{"log"} or \code{"rank"} for every view, or for some, as in
 \code{c(taxa = "relative")}. Each works within one sample, and new samples get it too.}
 
-\item{data}{The data, if \code{X} is a formula.}
-
 \item{seed}{A whole number. By default one is drawn from R's stream, so \code{set.seed} repeats the
 result. It is Python's \code{random_state}.}
 
 \item{n_jobs}{Threads; by default all cores. The result does not depend on it.}
 
 \item{verbose}{Whether long work shows a progress bar; by default in an interactive console.}
+
+\item{by}{A category such as the study: a vector matched like \code{y}, or the name of a column. It is
+adjusted for, and each feature also gets its effect within each level.}
+
+\item{formula, data}{A formula and its data, by name.}
+
+\item{assay}{Which assay of a container to read; see \code{\link[=as_views]{as_views()}}.}
 }
 \value{
 A list; see \link{plots} and \link{tidiers}.
-\item{table, found}{Every feature, best first, and those with a \code{q_value} below \code{fdr}.}
-\item{panel, panel_scores}{A few features that predict together, and their error in folds that
-did not choose them.}
-\item{fdr, adjusted, notes}{What is needed to read the table.}
+\item{table}{Every feature, lowest \code{p_value} first. Its \code{effect} is a difference, an odds ratio
+or a hazard ratio, with a 95\% interval from \code{low} to \code{high}, for the \code{contrast} named.
+\code{q_value} is Benjamini and Hochberg's. Findings that are strongly correlated share a
+\code{cluster}. With \code{by}, \code{p_heterogeneity} tests whether the levels' effects differ. For
+\link{many_outcomes} there is a row for each \code{outcome} and feature, and no panel.}
+\item{found, by_level}{The rows with a \code{q_value} below \code{fdr}; the effects within \code{by}.}
+\item{panel, panel_model}{A few findings that predict together, and a \link{panel_model} of them and
+the covariates, which is \code{NULL} if there are neither.}
+\item{panel_scores, panel_gain}{That model's scores, and its gain over the covariates, on
+samples that did not choose the panel.}
+\item{statement, effect_name, fdr, adjusted, notes}{What is needed to read the table.}
 }
 \description{
-Gives each feature its direction, its cross-validated importance, its stability over resamples,
-and a q-value that controls false discoveries.
+Gives each feature a linear, logistic or Cox regression of its own, beside the covariates and
+among the samples that have it, and controls false discoveries. It then chooses a small panel of
+the findings, and fits a model of them.
 }
 \examples{
 found <- biomarkers(Ozone ~ ., airquality, adjust = "Month", seed = 1)
 found
 plot(found)
+found$panel_model
 }

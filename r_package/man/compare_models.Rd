@@ -20,7 +20,11 @@ compare_models(
   data = NULL,
   by = NULL,
   transform = NULL,
-  test = "corrected"
+  test = "corrected",
+  horizon = NULL,
+  formula = NULL,
+  assay = NULL,
+  ...
 )
 }
 \arguments{
@@ -31,12 +35,14 @@ after it. See \link{sstackpy} for formulas, and for how samples are matched.}
 
 \item{y}{The outcome: a named vector, a one-column table, the name of a column, or a formula.
 Numbers, even 0 and 1, give regression; a factor, text or logical values give classes; and
-\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival.}
+\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival. Any
+other table of several columns is \link{many_outcomes}.}
 
 \item{models}{Names of built-in models, such as \code{"AutoStack"}, \code{"forest"}, \code{"linear"} and, for
-survival, \code{"Cox"}; by default all that suit the outcome. A view's name is \code{AutoStack} on that
-view alone. A list, with names or without, may also hold fitted models: their settings are
-fitted afresh in each fold.}
+survival, \code{"Cox"}; by default all that suit the outcome. A view's name, or several as
+\code{"clinic+lab"}, is a baseline: \code{AutoStack} on those alone, to which the other views are then
+said to add or not. A list, with names or without, may also hold fitted models: their settings
+are fitted afresh in each fold.}
 
 \item{groups}{Each sample's patient, matched like \code{y}, or the name of that column. Every split
 keeps a group whole.}
@@ -57,8 +63,6 @@ result. It is Python's \code{random_state}.}
 
 \item{verbose}{Whether long work shows a progress bar; by default in an interactive console.}
 
-\item{data}{The data, if \code{X} is a formula.}
-
 \item{by}{A possible confounder, such as the batch: a vector matched like \code{y}, or the name of a
 column. Scores are then also given within each level, beside a baseline that sees only \code{by}.}
 
@@ -67,13 +71,25 @@ column. Scores are then also given within each level, beside a baseline that see
 
 \item{test}{\code{"corrected"} is Nadeau and Bengio's t-test, which allows for folds that share
 training samples. \code{"wilcoxon"} does not, and is only for reproducing papers.}
+
+\item{horizon}{For survival, a time at which to score too. It adds the time-dependent AUC, the
+Brier score, observed over expected events, and the net benefit.}
+
+\item{formula, data}{A formula and its data, by name.}
+
+\item{assay}{Which assay of a container to read; see \code{\link[=as_views]{as_views()}}.}
+
+\item{...}{Only for another package's function of this name; see \link{name_clashes}.}
 }
 \value{
-A list that prints as a table of scores; see \link{plots} and \link{tidiers}.
+A list that prints as a table of scores; see \link{plots}, \link{tidiers} and \code{\link[=risk_groups]{risk_groups()}}.
 \item{table, by_level}{Each model's metrics with 95\% intervals: overall, and within \code{by}.}
 \item{predictions, fold_scores}{Held-out predictions, and each fold's scores.}
 \item{tests}{The differences between models, with intervals and p-values.}
-\item{classes, pos_label, notes}{What is needed to read the scores.}
+\item{by_outcome}{For \link{many_outcomes}, each one's scores; \code{table} has their means.}
+\item{gain}{What the other views add to a baseline, by one learner with and without them.}
+\item{net_benefit}{The decision curves, for two classes or at the horizon.}
+\item{statement, classes, pos_label, horizon, notes}{What is needed to read the scores.}
 }
 \description{
 Scores models against each other, and against a baseline that sees only what is missing.

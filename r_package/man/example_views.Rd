@@ -7,16 +7,21 @@
 Efron, Hastie, Johnstone and Tibshirani (2004); Street, Wolberg and Mangasarian (1993).
 }
 \usage{
-example_views(name = c("diabetes", "breast_cancer"), complete = FALSE)
+example_views(
+  name = c("diabetes", "breast_cancer", "drug_screen"),
+  complete = FALSE
+)
 }
 \arguments{
 \item{name}{\code{"diabetes"} has 442 patients and their disease's progression; \code{"breast_cancer"}
-has 569 biopsies and their diagnosis.}
+has 569 biopsies and their diagnosis. \code{"drug_screen"} is simulated: 200 cell lines and their
+responses to twelve drugs.}
 
-\item{complete}{Whether to withhold nothing.}
+\item{complete}{Whether to withhold nothing of a real cohort.}
 }
 \value{
-A list of \code{X}, a named list of data frames, and \code{y}, a named vector or factor.
+A list of \code{X}, a named list of data frames, and \code{y}, a named vector or factor or,
+for the screen, a data frame.
 }
 \description{
 Real cohorts that come with scikit-learn, split into views with blocks withheld.

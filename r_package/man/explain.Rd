@@ -14,23 +14,33 @@ explain(x, ...)
   pos_label = NULL,
   n_jobs = NULL,
   verbose = NULL,
+  outcome = NULL,
+  absent_features = NULL,
+  assay = NULL,
   ...
 )
 }
 \arguments{
 \item{x}{A fitted model.}
 
-\item{...}{Not used.}
+\item{...}{Only for another package's function of this name; see \link{name_clashes}.}
 
 \item{newdata}{The samples to explain, as for \code{\link[=predict.sstack_fit]{predict.sstack_fit()}}.}
 
-\item{id}{The name of the column that holds the sample ids, for tables without row names.}
+\item{id}{The column that holds the sample ids; by default the one named when fitting.}
 
 \item{pos_label}{The class whose prediction is explained.}
 
 \item{n_jobs}{Threads; by default all cores. The result does not depend on it.}
 
 \item{verbose}{Whether long work shows a progress bar; by default in an interactive console.}
+
+\item{outcome}{For a model of \link{many_outcomes}, the name of the one that is explained.}
+
+\item{absent_features}{What to put for features that a view of the new data lacks: \code{"zero"}, as
+for taxa that were pruned because they had no reads, or \code{"missing"}. By default it is an error.}
+
+\item{assay}{Which assay of a container to read; by default the one that the model was fitted on.}
 }
 \value{
 A list; see \link{plots} and \link{tidiers}.

@@ -24,9 +24,9 @@ machine that will be offline, or a Python of your choice.
 \details{
 reticulate's order of discovery decides which Python runs: one that you chose, as with
 \code{RETICULATE_PYTHON}, \code{\link[reticulate:use_virtualenv]{reticulate::use_virtualenv()}} or a \code{.venv} in the working folder; else the
-virtual environment \code{r-sstack_py}; else one that reticulate downloads and manages. Where that
-download fails, \code{r-sstack_py} is made from a Python on this machine. A Python that you chose is
-never changed unless you call this function.
+virtual environment \code{r-sstack_py}; else one that reticulate manages, for which it downloads uv,
+Python and the libraries. Where that fails, \code{r-sstack_py} is made from a Python on this machine.
+A Python that you chose is never changed unless you call this function.
 }
 \examples{
 \dontrun{

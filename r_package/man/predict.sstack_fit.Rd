@@ -9,27 +9,34 @@
 \method{predict}{sstack_fit}(
   object,
   newdata,
-  type = c("response", "class", "prob", "survival"),
+  type = c("response", "class", "prob", "survival", "group"),
   interval = c("none", "prediction"),
   level = 0.9,
   id = object[["id"]],
   ...,
   times = NULL,
-  samples = NULL
+  samples = NULL,
+  known = NULL,
+  absent_features = NULL,
+  assay = NULL
 )
 
-\method{fitted}{sstack_fit}(object, type = c("response", "class", "prob"), ...)
+\method{fitted}{sstack_fit}(object, type = c("response", "class", "prob", "group"), ...)
 
 \method{residuals}{sstack_fit}(object, ...)
 }
 \arguments{
 \item{object}{A fitted model.}
 
-\item{newdata}{Samples in the shape of the training data. Leave out a view that is absent.}
+\item{newdata}{Samples in the shape of the training data. A view that is left out is as if it
+had never been fitted. One that is given says of the samples that lack it, or have only \code{NA}
+in it, that they were not measured, and the model uses what that meant in training. A sample
+with no feature at all gets \code{NA}.}
 
 \item{type}{\code{"response"} gives numbers, classes, or for survival the log relative risk, which
 is higher for an earlier event. \code{"prob"} gives the classes' probabilities, and \code{"survival"}
-the chance that the event has not come by each of \code{times}.}
+the chance that the event has not come by each of \code{times}. \code{"group"} gives the risk group,
+for survival or two classes, by cut-offs that were fixed on held-out risks in training.}
 
 \item{interval, level}{\code{"prediction"} adds bounds that hold the outcome of this share of
 samples. Only for \code{AutoStack} with a numeric outcome.}
@@ -43,11 +50,20 @@ samples. Only for \code{AutoStack} with a numeric outcome.}
 \item{samples}{The ids of the samples to predict, in order. By default a container's samples
 come in its order. Those of a list come in the order of a view that has them all, or else of
 the training outcome, or else sorted.}
+
+\item{known}{For a model of \link{many_outcomes}, those that the samples already have, wide or long.
+They improve the predictions of the others, and come back as they were given.}
+
+\item{absent_features}{What to put for features that a view of the new data lacks: \code{"zero"}, as
+for taxa that were pruned because they had no reads, or \code{"missing"}. By default it is an error.}
+
+\item{assay}{Which assay of a container to read; by default the one that the model was fitted on.}
 }
 \value{
 A vector or factor named by sample id. Probabilities are a matrix with a column for each
 level of the outcome, in order; a level that no training sample had gets 0. Intervals are a
 matrix of \code{fit}, \code{lwr} and \code{upr}, and survival curves have a column for each time.
+Many outcomes give a matrix of samples by outcomes, and their intervals a third dimension.
 
 Residuals are observed minus held out. For classes that is 1 or 0 minus the probability: of
 the second level if there are two, and otherwise of each. For survival they are martingale
@@ -56,7 +72,7 @@ residuals.
 \description{
 \code{predict} takes new samples. \code{fitted} and \code{residuals} are for the training samples of
 \code{\link[=AutoStack]{AutoStack()}}, and are held out: no sample's value comes from a member that was fitted on it.
-They say so in a message.
+With over 16,000 samples only a validation set may be held out, and the others are then \code{NA}.
 }
 \examples{
 study <- example_views("diabetes")

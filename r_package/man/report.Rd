@@ -22,7 +22,12 @@ report(
   data = NULL,
   seed = NULL,
   n_jobs = NULL,
-  verbose = NULL
+  verbose = NULL,
+  horizon = NULL,
+  baseline = NULL,
+  learning_curves = FALSE,
+  formula = NULL,
+  assay = NULL
 )
 }
 \arguments{
@@ -33,18 +38,19 @@ after it. See \link{sstackpy} for formulas, and for how samples are matched.}
 
 \item{y}{The outcome: a named vector, a one-column table, the name of a column, or a formula.
 Numbers, even 0 and 1, give regression; a factor, text or logical values give classes; and
-\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival.}
+\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival. Any
+other table of several columns is \link{many_outcomes}.}
 
 \item{path}{The file to write.}
 
 \item{groups}{Each sample's patient, matched like \code{y}, or the name of that column. Every split
 keeps a group whole.}
 
-\item{adjust}{Covariates that a feature must add to, such as age or batch: names of columns or
-views, or a table matched like \code{y}.}
+\item{adjust}{Covariates, such as age or batch, that effects are adjusted for: names of columns
+or views, or a table matched like \code{y}.}
 
-\item{by}{A possible confounder, such as the batch: a vector matched like \code{y}, or the name of a
-column. Scores are then also given within each level, beside a baseline that sees only \code{by}.}
+\item{by}{A category such as the study: a vector matched like \code{y}, or the name of a column. It is
+adjusted for, and each feature also gets its effect within each level.}
 
 \item{id}{The name of the column that holds the sample ids, for tables without row names.}
 
@@ -62,21 +68,32 @@ or else a factor's second level, or else the rarer.}
 \item{transform}{\code{"relative"}, \code{"clr"}, \code{"log"} or \code{"rank"} for every view, or for some, as in
 \code{c(taxa = "relative")}. Each works within one sample, and new samples get it too.}
 
-\item{data}{The data, if \code{X} is a formula.}
-
 \item{seed}{A whole number. By default one is drawn from R's stream, so \code{set.seed} repeats the
 result. It is Python's \code{random_state}.}
 
 \item{n_jobs}{Threads; by default all cores. The result does not depend on it.}
 
 \item{verbose}{Whether long work shows a progress bar; by default in an interactive console.}
+
+\item{horizon}{For survival, a time at which to score too. It adds the time-dependent AUC, the
+Brier score, observed over expected events, and the net benefit.}
+
+\item{baseline}{The views that the others must add to; by default the narrow ones, as clinical
+tables are.}
+
+\item{learning_curves}{Whether to show what more samples would buy. It takes about twice as long.}
+
+\item{formula, data}{A formula and its data, by name.}
+
+\item{assay}{Which assay of a container to read; see \code{\link[=as_views]{as_views()}}.}
 }
 \value{
 The path, invisibly.
 }
 \description{
-Writes the staircase, the comparison with baselines, calibration, the value of each view, the
-biomarkers, every note and a methods paragraph into a file that makes no network request.
+Writes the cohort, the main findings in words, the comparison with its curves, the value of each
+view, the biomarkers with the panel's formula, and the methods into a file that makes no network
+request.
 }
 \examples{
 report(Ozone ~ ., airquality, tempfile(fileext = ".html"), cv = 2, repeats = 1)

@@ -15,7 +15,8 @@ the first call that needs it; see \code{\link[=install_sstack_py]{install_sstack
 
 \code{y}, \code{groups}, \code{by} and \code{sample_weight} may each name a column, of a container's sample data or
 of a data frame. A formula names the outcome and the features at once, before the data or after
-it: \code{AutoStack(Surv(days, dead) ~ . + age, miniACC)}.
+it: \code{AutoStack(Surv(days, dead) ~ . + age, miniACC)}. The fit remembers that outcome, so
+\code{validate(fit, newdata)} finds it in a new cohort.
 
 On its right stand views and columns, joined by \code{+} and \code{-}. \code{.} is every view of a container
 or list, or every other column of one table. Sample data usually hold other outcomes, so they

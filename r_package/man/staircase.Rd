@@ -4,7 +4,7 @@
 \alias{staircase}
 \title{The blocks of a data set}
 \usage{
-staircase(X, id = NULL, views = NULL)
+staircase(X, id = NULL, views = NULL, assay = NULL)
 }
 \arguments{
 \item{X}{Data, as for \code{\link[=AutoStack]{AutoStack()}}.}
@@ -12,6 +12,8 @@ staircase(X, id = NULL, views = NULL)
 \item{id}{The name of the column that holds the sample ids, for tables without row names.}
 
 \item{views}{A named list of one table's column names, if its gaps should not decide the blocks.}
+
+\item{assay}{Which assay of a container to read; see \code{\link[=as_views]{as_views()}}.}
 }
 \value{
 A list that prints as a diagram; see \link{plots} and \link{tidiers}.

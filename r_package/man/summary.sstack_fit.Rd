@@ -25,7 +25,8 @@
 \item{evaluate}{\code{FALSE} returns the new call without running it.}
 }
 \value{
-\code{coef} returns the members' weights or, for boosting, each view's share of the vote.
+\code{coef} returns the members' weights; for boosting, each view's share of the vote; and
+for a \link{panel_model}, its coefficients.
 Members overlap, so their weights do not say what a view is worth; \code{\link[=view_value]{view_value()}} does.
 \code{summary} returns \code{weights} and the data frames \code{members} and, for AutoStack, \code{views}. \code{nobs}
 returns the number of training samples, and \code{update} fits again.

@@ -7,6 +7,7 @@
 \alias{augment.sstack_fit}
 \alias{as.data.frame.sstack_report}
 \alias{tidy.sstack_report}
+\alias{summary.sstack_report}
 \alias{glance.sstack_scores}
 \alias{augment.sstack_scores}
 \title{Fits and results as data frames}
@@ -15,11 +16,13 @@
 
 \method{glance}{sstack_fit}(x, ...)
 
-\method{augment}{sstack_fit}(x, newdata = new_data, ..., new_data = NULL)
+\method{augment}{sstack_fit}(x, newdata = new_data, ..., new_data = NULL, data = NULL)
 
 \method{as.data.frame}{sstack_report}(x, row.names = NULL, optional = FALSE, ...)
 
 \method{tidy}{sstack_report}(x, ...)
+
+\method{summary}{sstack_report}(object, ...)
 
 \method{glance}{sstack_scores}(x, ...)
 
@@ -29,20 +32,29 @@
 \item{x}{A fitted model, or a result of \code{\link[=compare_models]{compare_models()}}, \code{\link[=validate]{validate()}}, \code{\link[=view_importance]{view_importance()}},
 \code{\link[=biomarkers]{biomarkers()}}, \code{\link[=view_value]{view_value()}}, \code{\link[=explain]{explain()}} or \code{\link[=staircase]{staircase()}}.}
 
+\item{...}{For \code{augment} of a fit, \code{known} and \code{absent_features}, as for \code{\link[=predict.sstack_fit]{predict.sstack_fit()}}.}
+
 \item{newdata}{New samples; by default the training samples, with held-out predictions.}
 
 \item{new_data}{The same, as tidymodels spells it.}
 
-\item{row.names, optional, ...}{Not used.}
+\item{data}{The training data as one data frame, to add the held-out predictions to.}
+
+\item{row.names, optional}{Not used.}
+
+\item{object}{A result.}
 }
 \value{
 Data frames. For a fit, \code{tidy} has a row for each member, and \code{glance} one row with the
 stack's held-out error if it has one. \code{augment} has a row for each sample: \code{.fitted}, for
 classes \verb{.pred_<class>}, and for training samples the outcome and \code{.resid}. One table given as
-\code{newdata} keeps its columns; otherwise \code{.sample} holds the ids.
+\code{newdata} or \code{data} keeps its columns; otherwise \code{.sample} holds the ids.
 
-For a result, \code{tidy} and \code{as.data.frame} give its main table. \code{glance} gives a comparison's
-or a validation's scores with a row for each model, and \code{augment} its predictions.
+For \link{many_outcomes} it has \verb{.pred_<outcome>} and \verb{.resid_<outcome>}.
+
+For a result, \code{summary}, \code{tidy} and \code{as.data.frame} give its main table. \code{glance} gives a
+comparison's or a validation's scores with a row for each model, and \code{augment} its
+predictions.
 }
 \description{
 \code{tidy}, \code{glance} and \code{augment} come with \code{library(broom)} or \code{library(generics)}.

@@ -2,7 +2,7 @@
 % Please edit documentation in R/evaluation.R
 \name{validate}
 \alias{validate}
-\title{Score a fitted model on a new cohort}
+\title{Score fitted models on a new cohort}
 \usage{
 validate(
   fit,
@@ -10,39 +10,65 @@ validate(
   y,
   groups = NULL,
   by = NULL,
-  id = fit[["id"]],
+  id = NULL,
   pos_label = NULL,
   data = NULL,
-  seed = NULL
+  seed = NULL,
+  horizon = NULL,
+  newdata = NULL,
+  formula = NULL,
+  assay = NULL,
+  known = NULL,
+  absent_features = NULL,
+  ...
 )
 }
 \arguments{
-\item{fit}{A fitted model.}
+\item{fit}{A fitted model. \code{validate} also takes a named list of them, which it scores on the
+samples that all can predict, and tests in pairs. Each takes the views that it knows.}
 
 \item{X, y}{Samples that the model was not fitted on, and their outcome, as for \code{\link[=AutoStack]{AutoStack()}}.
-Of a formula only the outcome counts, since the model knows its features.}
+Of a formula only the outcome counts, since the model knows its features. If the model was
+fitted with a formula or the name of a column, \code{y} is by default that outcome.}
 
 \item{groups}{Each sample's patient, matched like \code{y}, or the name of that column. Every split
 keeps a group whole.}
 
 \item{by}{A vector matched like \code{y}, or the name of a column, to score within each level of.}
 
-\item{id}{The name of the column that holds the sample ids, for tables without row names.}
+\item{id}{The column that holds the sample ids; by default the one named when fitting.}
 
 \item{pos_label}{The class of two that is scored; by default the one that reads as the disease,
 or else a factor's second level, or else the rarer.}
 
-\item{data}{The data, if \code{X} is a formula.}
-
 \item{seed}{A whole number. By default one is drawn from R's stream, so \code{set.seed} repeats the
 result. It is Python's \code{random_state}.}
+
+\item{horizon}{For survival, a time at which to score too. It adds the time-dependent AUC, the
+Brier score, observed over expected events, and the net benefit.}
+
+\item{newdata}{The same as \code{X}, as \code{predict} spells it.}
+
+\item{formula, data}{A formula and its data, by name.}
+
+\item{assay}{Which assay of a container to read; by default the one that the model was fitted on.}
+
+\item{known}{For a model of \link{many_outcomes}, those that the samples already have, wide or long.
+They improve the predictions of the others, and come back as they were given.}
+
+\item{absent_features}{What to put for features that a view of the new data lacks: \code{"zero"}, as
+for taxa that were pruned because they had no reads, or \code{"missing"}. By default it is an error.}
+
+\item{...}{Not used.}
 }
 \value{
-A list that prints as a table of scores; see \link{plots} and \link{tidiers}.
+A list that prints as a table of scores; see \link{plots}, \link{tidiers} and \code{\link[=risk_groups]{risk_groups()}}.
 \item{table, by_pattern, by_level}{Metrics with 95\% intervals.}
+\item{tests}{For several models, their differences, with intervals and p-values.}
 \item{calibration}{Observed against predicted, in groups of samples.}
 \item{shifts}{How far each view lies from the training samples.}
-\item{predictions, classes, pos_label, notes}{As for \code{\link[=compare_models]{compare_models()}}.}
+\item{predictions, by_outcome, net_benefit, statement, classes, pos_label, horizon, notes}{As
+for \code{\link[=compare_models]{compare_models()}}.}
 }
 \description{
 Gives the metrics of \code{\link[=compare_models]{compare_models()}} with intervals: overall, for each pattern of views and
@@ -50,9 +76,9 @@ for each level of \code{by}. Its notes say which views have shifted, and whether
 in training.
 }
 \examples{
-study <- example_views("diabetes")
-fit <- AutoStack(study$X, study$y[1:300], n_estimators = 20, seed = 1)
-scores <- validate(fit, study$X, study$y[301:442])
+whole <- AutoStack(Ozone ~ ., airquality[c(TRUE, FALSE), ], n_estimators = 20, seed = 1)
+wind <- update(whole, . ~ Wind)
+scores <- validate(list(whole = whole, wind = wind), airquality[c(FALSE, TRUE), ])
 scores
 plot(scores, what = "calibration")
 }

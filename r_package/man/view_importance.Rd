@@ -8,7 +8,7 @@ view_importance(
   fit,
   X,
   y,
-  id = fit[["id"]],
+  id = NULL,
   n_repeats = 10,
   metric = NULL,
   pos_label = NULL,
@@ -17,16 +17,23 @@ view_importance(
   n_jobs = NULL,
   verbose = NULL,
   data = NULL,
-  groups = NULL
+  groups = NULL,
+  newdata = NULL,
+  formula = NULL,
+  assay = NULL,
+  absent_features = NULL,
+  outcome = NULL
 )
 }
 \arguments{
-\item{fit}{A fitted model.}
+\item{fit}{A fitted model. \code{validate} also takes a named list of them, which it scores on the
+samples that all can predict, and tests in pairs. Each takes the views that it knows.}
 
 \item{X, y}{Samples that the model was not fitted on, and their outcome, as for \code{\link[=AutoStack]{AutoStack()}}.
-Of a formula only the outcome counts, since the model knows its features.}
+Of a formula only the outcome counts, since the model knows its features. If the model was
+fitted with a formula or the name of a column, \code{y} is by default that outcome.}
 
-\item{id}{The name of the column that holds the sample ids, for tables without row names.}
+\item{id}{The column that holds the sample ids; by default the one named when fitting.}
 
 \item{n_repeats}{Shuffles of each view and feature.}
 
@@ -45,10 +52,19 @@ result. It is Python's \code{random_state}.}
 
 \item{verbose}{Whether long work shows a progress bar; by default in an interactive console.}
 
-\item{data}{The data, if \code{X} is a formula.}
-
 \item{groups}{Each sample's patient, matched like \code{y}, or the name of that column. Every split
 keeps a group whole.}
+
+\item{newdata}{The same as \code{X}, as \code{predict} spells it.}
+
+\item{formula, data}{A formula and its data, by name.}
+
+\item{assay}{Which assay of a container to read; by default the one that the model was fitted on.}
+
+\item{absent_features}{What to put for features that a view of the new data lacks: \code{"zero"}, as
+for taxa that were pruned because they had no reads, or \code{"missing"}. By default it is an error.}
+
+\item{outcome}{For a model of \link{many_outcomes}, the name of one.}
 }
 \value{
 A list of the data frames \code{views} and \code{features}, most important first, with the

@@ -20,7 +20,9 @@ view_value(
   data = NULL,
   seed = NULL,
   n_jobs = NULL,
-  verbose = NULL
+  verbose = NULL,
+  formula = NULL,
+  assay = NULL
 )
 }
 \arguments{
@@ -31,7 +33,8 @@ after it. See \link{sstackpy} for formulas, and for how samples are matched.}
 
 \item{y}{The outcome: a named vector, a one-column table, the name of a column, or a formula.
 Numbers, even 0 and 1, give regression; a factor, text or logical values give classes; and
-\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival.}
+\code{\link[survival:Surv]{survival::Surv()}}, or a table with the columns \code{time} and \code{event}, gives survival. Any
+other table of several columns is \link{many_outcomes}.}
 
 \item{groups}{Each sample's patient, matched like \code{y}, or the name of that column. Every split
 keeps a group whole.}
@@ -55,17 +58,19 @@ or else a factor's second level, or else the rarer.}
 \item{transform}{\code{"relative"}, \code{"clr"}, \code{"log"} or \code{"rank"} for every view, or for some, as in
 \code{c(taxa = "relative")}. Each works within one sample, and new samples get it too.}
 
-\item{data}{The data, if \code{X} is a formula.}
-
 \item{seed}{A whole number. By default one is drawn from R's stream, so \code{set.seed} repeats the
 result. It is Python's \code{random_state}.}
 
 \item{n_jobs}{Threads; by default all cores. The result does not depend on it.}
 
 \item{verbose}{Whether long work shows a progress bar; by default in an interactive console.}
+
+\item{formula, data}{A formula and its data, by name.}
+
+\item{assay}{Which assay of a container to read; see \code{\link[=as_views]{as_views()}}.}
 }
 \value{
-A list of the data frames \code{views} and \code{curves}, with the \code{metric}, \code{pos_label} and
+A list of the data frames \code{table} and \code{curves}, with the \code{metric}, \code{pos_label} and
 \code{notes}; see \link{plots} and \link{tidiers}.
 }
 \description{

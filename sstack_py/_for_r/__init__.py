@@ -4,13 +4,13 @@ reticulate's own conversion of data frames loses ids and gaps, so only arrays, t
 dicts cross between the languages.
 """
 
+from ..evaluation import ranked_outcomes
 from ._calls import (
     account,
-    calibration,
+    ask_panel,
     features,
     fit,
     held_out,
-    kaplan_meier,
     predict,
     restore,
     save_fit,
@@ -18,19 +18,33 @@ from ._calls import (
     task_of,
     training_order,
 )
-from ._conversions import outcome, table, text_column
+from ._conversions import only_column, outcome, table, text_column
+from ._results import (
+    calibration,
+    held_out_risk_groups,
+    named_by_taxa,
+    risk_groups,
+    roc,
+    with_taxa,
+)
 from ._running import run
 
 __all__ = [
     "account",
+    "ask_panel",
     "calibration",
     "features",
     "fit",
     "held_out",
-    "kaplan_meier",
+    "held_out_risk_groups",
+    "named_by_taxa",
+    "only_column",
     "outcome",
     "predict",
+    "ranked_outcomes",
     "restore",
+    "risk_groups",
+    "roc",
     "run",
     "save_fit",
     "save_stack",
@@ -38,4 +52,5 @@ __all__ = [
     "task_of",
     "text_column",
     "training_order",
+    "with_taxa",
 ]

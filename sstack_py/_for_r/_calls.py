@@ -1,9 +1,8 @@
-"""What R asks of models and results."""
+"""What R asks of models."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -14,11 +13,10 @@ from .._errors import InputError, some
 from ..autostack import AUTOSTACKS
 from ..boosting import IRBoostSHClassifier
 from ..cran import RList
-from ..data import as_text, feature_sources, is_numbering
-from ..evaluation import Predicted, calibration_table
+from ..data import SamplesWithoutViews, as_text, feature_sources, has_ids, is_numbering, text_index
 from ..models import MemberModel
 from ..multiview import MultiViewStackClassifier
-from ..outcomes import Classes, Numbers, Survival, choose_kind, expected_events
+from ..outcomes import ManyNumbers, choose_kind, expected_events, holds_many_outcomes
 from ..saving import from_bytes, from_release_1_pickle, save
 from ._conversions import Live
 
@@ -35,6 +33,7 @@ _PREDICTIONS = {
     ),
     "intervals": ("predict_interval", "Intervals are only for AutoStack with a numeric outcome."),
     "curves": ("predict_survival", "Survival curves need a model of Surv(time, event)."),
+    "groups": ("predict_group", "Risk groups need AutoStack, or a panel, of survival or classes."),
 }
 
 
@@ -45,33 +44,65 @@ def restore(saved: bytearray, is_pickle: bool) -> Live:
 def task_of(y: pd.DataFrame) -> str:
     # cbind(study$time, study$event) has no names to go by.
     is_pair = y.shape[1] == 2 and is_numbering(y.columns)
-    return "survival" if is_pair and y[1].nunique() <= 2 else choose_kind(y).task
+    if is_pair and y[1].nunique() <= 2:
+        return "survival"
+    return "regression" if holds_many_outcomes(y) else choose_kind(y).task
 
 
-def fit(name: str, X: Any, y: Any, sample_groups: Any, weights: Any, /, **settings: Any) -> Any:
+def fit(
+    name: str, X: Any, y: Any, sample_groups: Any, weights: Any, /, **settings: Any
+) -> dict[str, Any]:
     estimator = _ESTIMATORS[name]
     if unknown := settings.keys() - inspect.signature(estimator).parameters.keys():
         raise InputError(f"Unknown argument {some(sorted(unknown))}.")
     weighted = {} if weights is None else {"sample_weight": weights}
-    return estimator(**settings).fit(X, y, sample_groups, **weighted)
+    model = estimator(**settings).fit(X, y, sample_groups, **weighted)
+    return {"model": model, "samples": _training_samples(model, X, y)}
 
 
 def features(model: MemberModel) -> dict[str, list[str]]:
     return model.views_
 
 
-def predict(model: MemberModel, what: str, X: Any, samples: Any, *settings: Any) -> pd.DataFrame:
-    """Return the "response", or what an ability predicts, as a table with ids."""
+def predict(
+    model: Any, what: str, X: Any, samples: Any, *values: Any, **known: Any
+) -> pd.DataFrame:
+    """Return the "response", or what an ability predicts, as a table with ids.
+
+    As is R's habit, a sample that has no feature at all gets a row of gaps.
+    """
     method = "predict"
     if what != "response":
         method, advice = _PREDICTIONS[what]
         if what not in model.abilities:
             raise InputError(advice)
-    predicted = getattr(model, method)(X, *settings, samples=samples)
-    if isinstance(predicted, np.ndarray):
-        ids = feature_sources(X)[1][0].ids if samples is None else pd.Index(samples)
-        predicted = pd.DataFrame(predicted, ids, settings[0] if what == "curves" else None)
-    return _spelled(pd.DataFrame(predicted), model) if what == "response" else predicted
+    columns = _columns(model, what, *values)
+
+    def table_for(samples: Any) -> pd.DataFrame:
+        predicted = getattr(model, method)(X, *values, samples=samples, **known)
+        if isinstance(predicted, np.ndarray):
+            ids = feature_sources(X)[1][0].ids if samples is None else pd.Index(samples)
+            predicted = pd.DataFrame(predicted, ids)
+        table = pd.DataFrame(predicted).set_axis(columns, axis=1)
+        return _spelled(table, model) if what == "response" else table
+
+    try:
+        return table_for(samples)
+    except SamplesWithoutViews as error:
+        has_view = error.has_view
+    if not has_view.any():
+        return pd.DataFrame(np.nan, has_view.index, columns)
+    others = has_view.index[has_view].unique()
+    return table_for(others).set_axis(others).reindex(has_view.index)
+
+
+def _columns(model: Any, what: str, *values: Any) -> Any:
+    if what == "curves":
+        return values[0]
+    if what == "probabilities":
+        return model.classes_
+    names = model.outcome_.names if isinstance(model.outcome_, ManyNumbers) else [what]
+    return 2 * names if what == "intervals" else names
 
 
 def training_order(model: MemberModel, X: Any) -> list[str] | None:
@@ -91,7 +122,19 @@ def training_order(model: MemberModel, X: Any) -> list[str] | None:
 
 def _spelled(predicted: pd.DataFrame, model: MemberModel) -> pd.DataFrame:
     """Return classes as text, as R and Python spell numbered and logical ones differently."""
-    return predicted.map(as_text) if "probabilities" in model.abilities else predicted
+    has_classes = "probabilities" in model.abilities
+    return predicted.map(as_text, na_action="ignore") if has_classes else predicted
+
+
+def _training_samples(model: Any, X: Any, y: pd.DataFrame) -> list[str] | None:
+    """Return the training samples' ids if only a validation set of them was held out."""
+    if "held_out_" not in vars(model) or len(model.held_out_) >= model.n_samples_:
+        return None
+    if not has_ids(X):
+        return text_index(feature_sources(X)[1][0].ids[y.notna().all(axis=1).to_numpy()]).tolist()
+    ids = pd.Index(np.concatenate([source.ids for source in feature_sources(X)[1]])).unique()
+    places = pd.Series(model.training_places(ids), text_index(ids))
+    return places[places >= 0].sort_values().index.tolist()
 
 
 def held_out(model: Any) -> dict[str, pd.DataFrame]:
@@ -104,10 +147,15 @@ def held_out(model: Any) -> dict[str, pd.DataFrame]:
             "or by release 0.1.0. Fit it again, or use compare_models()."
         )
     outcome, y, outputs = model.outcome_, model.training_outcomes_, model.held_out_.to_numpy()
-    known = ~np.isnan(outputs).any(axis=1)
     by_sample = partial(pd.DataFrame, index=model.held_out_.index)
+    if isinstance(outcome, ManyNumbers):
+        observed = by_sample(y, columns=outcome.names)
+        predicted = model.held_out_
+        return {"observed": observed, "predicted": predicted, "residuals": observed - predicted}
+    known = ~np.isnan(outputs).any(axis=1)
     predicted = _spelled(by_sample(outcome.predicted_columns(outputs)["predicted"]), model)
-    return {
+    groups = {"groups": model.held_out_groups_} if "held_out_risks_" in vars(model) else {}
+    return {name: by_sample(column) for name, column in groups.items()} | {
         "observed": _spelled(by_sample(outcome.observed_columns(y)), model),
         "predicted": predicted[known].reindex(predicted.index),
         "outputs": model.held_out_,
@@ -130,35 +178,22 @@ def account(model: Any) -> dict[str, Any]:
     if "summary" not in model.abilities:
         raise InputError("A single forest has no members or weights to show; use predict().")
     members = model.member_table()
-    weights = members["weight" if "weight" in members else "share_of_alpha"]
+    # A panel of three or more classes has a column of weights for each.
+    weights = members.filter(regex="^(weight|share_of_alpha)")
     shares = {"views": model.view_table()} if type(model) in AUTOSTACKS.values() else {}
     return shares | {
-        "text": str(model.summary()),
+        "text": str(model.summary()).replace("member_table()", "tidy()"),
         "members": members,
-        "weights": getattr(model, "weights_", weights).to_frame(),
+        "weights": pd.DataFrame(getattr(model, "weights_", weights)),
     }
 
 
-def calibration(scores: Mapping[str, Any], **options: Any) -> pd.DataFrame:
-    return calibration_table(_predicted(**scores), **options)
-
-
-def kaplan_meier(scores: Mapping[str, Any], **options: Any) -> pd.DataFrame:
-    return _predicted(**scores).risk_groups(**options).curves
-
-
-def _predicted(
-    table: pd.DataFrame,
-    task: str,
-    labels: list[str],
-    pos_label: Any,
-    times: np.ndarray,
-) -> Predicted:
-    """Rebuild as much of a comparison or a validation as its plots need."""
-    positive = None if pos_label is None else labels.index(as_text(pos_label))
-    outcomes = Numbers(), Classes(np.array(labels, object), positive), Survival(times)
-    outcome = {one.task: one for one in outcomes}[task]
-    return Predicted(predictions=table, levelled=table, outcome=outcome)
+def ask_panel(model: Any, method: str, times: np.ndarray | None) -> Any:
+    """Return a panel model's "formula" or its "spreadsheet"."""
+    if times is not None and "curves" not in model.abilities:
+        raise InputError("times are for a model of Surv(time, event).")
+    answer = getattr(model, method)(times)
+    return str(answer) if isinstance(answer, str) else answer
 
 
 def save_fit(model: Any, path: str, r_attributes: dict[str, Any], **options: Any) -> None:

@@ -14,6 +14,7 @@ import pandas as pd
 from ..cran import is_stack_result
 from ..data import Staircase, as_text, text_index
 from ..models import MemberModel
+from ..outcomes import ManyNumbers
 from ..saving import to_bytes
 
 
@@ -45,6 +46,10 @@ def table(
     else:
         frame.index = pd.Index(ids)
     return frame
+
+
+def only_column(frame: pd.DataFrame) -> pd.Series:
+    return frame.iloc[:, 0]
 
 
 def outcome(frame: pd.DataFrame, is_nameless: bool, is_surv: bool) -> pd.DataFrame:
@@ -100,12 +105,16 @@ def _plain_fit(model: Any) -> dict[str, Any]:
         fit |= {"classes": classes, "levels": levels, "is_ordered": model.outcome_.is_ordered}
     if "curves" in model.abilities:
         fit["last_follow_up"] = model.last_follow_up_
+    if isinstance(model.outcome_, ManyNumbers):
+        fit["outcomes"] = model.outcome_.names
+    if "formula" in model.abilities:
+        fit["equation"] = str(model.formula())
     return fit | vars(model).get("r_attributes_", {})
 
 
 def _fields_of_result(result: Any) -> dict[str, Any]:
     properties = inspect.getmembers(type(result), lambda member: isinstance(member, property))
-    names = [*vars(result), *dict(properties)]
+    names = dict.fromkeys([*vars(result), *dict(properties)])
     fields = {name: getattr(result, name) for name in names if name != "donors" and name[0] != "_"}
     if outcome := fields.pop("outcome", None):
         fields |= {"pos_label": outcome.pos_label, "task": outcome.task}

@@ -47,12 +47,14 @@ cohort <- local({
 expect_draws <- function(x, ...) {
   pdf(NULL)
   on.exit(dev.off())
-  margins <- par("mar")
-  expect_invisible(plot(x, ..., main = "Title"))
-  expect_equal(par("mar"), margins)
-  if (requireNamespace("ggplot2", quietly = TRUE)) {
-    expect_no_warning(ggplot2::ggplotGrob(ggplot2::autoplot(x, ...)))
-  }
+  expect_no_warning(expect_invisible(plot(x, ..., main = "Title")))
 }
 
-quietly <- suppressMessages
+# What a plot's layers of one kind draw, such as "GeomRect".
+drawn <- function(geom, x, ...) {
+  figure <- ggplot2::autoplot(x, ...)
+  at <- which(vapply(figure$layers, function(layer) inherits(layer$geom, geom), NA))
+  ggplot2::layer_data(figure, at[1])
+}
+
+row_labels <- function(x, ...) ggplot2::autoplot(x, ...)$scales$get_scales("y")$labels

@@ -154,3 +154,75 @@ test_that("a model takes the assay that it was fitted on", {
   expect_error(predict(fit, list(rna = renamed)), "fitted on the assay 'counts'")
   expect_equal(predict(fit, as_views(list(rna = renamed), assay = "raw")), expected)
 })
+
+test_that("assay is an argument of every function that takes a container", {
+  x <- experiment(study$X$rna)
+  chosen <- as_views(x, assay = "doubled")
+  fit <- small_auto(y ~ ., x, assay = "doubled")
+  expect_equal(predict(fit, x), predict(small_auto(y ~ ., chosen), chosen))
+  expect_equal(biomarkers(y ~ ., x, assay = 2, panel_size = 0)$table$view[1], "doubled")
+  expect_named(staircase(x, assay = "doubled")$blocks, "doubled")
+  fit <- small_auto(y ~ ., list(rna = x), assay = "doubled")
+  renamed <- list(rna = `assayNames<-`(x, value = c("raw", "twice")))
+  expect_equal(predict(fit, renamed, assay = "twice"), predict(fit, list(rna = x)))
+  expect_equal(explain(fit, renamed, assay = "twice")$prediction, predict(fit, list(rna = x)))
+  expected <- validate(fit, list(rna = x))$predictions
+  expect_equal(validate(fit, renamed, assay = 2)$predictions, expected)
+  expect_error(small_auto(y ~ ., list(rna = x), assay = c(dna = 2)), "'dna'")
+})
+
+test_that("a patient's prediction does not depend on whether the others have an experiment", {
+  X <- list(rna = study$X$rna, lab = study$X$protein[study$y > 0, ])
+  x <- MultiAssayExperiment(lapply(X, t), sample_data)
+  fit <- suppressWarnings(small_auto(y ~ ., x))
+  unmeasured <- names(which(study$y <= 0))
+  expected <- predict(fit, x)[unmeasured]
+  expect_equal(predict(fit, x[, unmeasured, drop = FALSE]), expected)
+  expect_gt(mean(predict(fit, as_views(x)["rna"])[unmeasured] - expected), 0.2)
+  expect_equal(small_auto(y ~ ., x[, unmeasured, drop = FALSE])$views, "rna")
+})
+
+test_that("taxa are named from the taxonomy, and pruned ones can be taken as zero", {
+  counts <- round(10 * exp(as.matrix(study$all)))
+  colnames(counts) <- 101:106
+  counts[41:80, "106"] <- 0
+  ranks <- cbind(
+    Family = "f__Bacteroidaceae",
+    Genus = c("g__Bacteroides", "g__", NA, "Prevotella", "uncultured", "A"),
+    Species = c("s__fragilis", "s__", NA, "Prevotella copri", NA, NA)
+  )
+  rownames(ranks) <- colnames(counts)
+  x <- phyloseq::phyloseq(
+    phyloseq::otu_table(counts, FALSE), phyloseq::tax_table(ranks),
+    phyloseq::sample_data(sample_data)
+  )
+  found <- biomarkers(y ~ ., x, transform = "log", panel_size = 0)
+  expect_equal(found$table$taxon[order(found$table$feature)], c(
+    "Bacteroides fragilis", "Bacteroidaceae", "Bacteroidaceae", "Prevotella copri",
+    "Bacteroidaceae", "A"
+  ))
+  expect_output(print(found), "101 +Bacteroides fragilis")
+  fit <- small_auto(y ~ ., x)
+  labels <- list(
+    row_labels(found), row_labels(explain(fit, x)),
+    row_labels(view_importance(fit, x, n_repeats = 1), "features")
+  )
+  for (shown in labels) expect_match(shown, "^Bacteroides fragilis \\(.*101\\)", all = FALSE)
+
+  whole <- phyloseq::prune_samples(names(study$y)[41:80], x)
+  pruned <- phyloseq::prune_taxa(phyloseq::taxa_sums(whole) > 0, whole)
+  expect_error(predict(fit, pruned), "absent_features = \"zero\"")
+  expect_equal(predict(fit, pruned, absent_features = "zero"), predict(fit, whole))
+  expect_equal(
+    validate(fit, pruned, absent_features = "zero")$predictions, validate(fit, whole)$predictions
+  )
+})
+
+test_that("a panel takes its covariates from a new container's sample data", {
+  x <- experiment(study$X$rna, cbind(sample_data, p1 = study$all$p1))
+  panel <- biomarkers(y ~ ., x[, 1:50], adjust = "p1", seed = 1)$panel_model
+  expect_equal(predict(panel, x), study$y, tolerance = 0.1)
+  clinical <- small_auto(y ~ p1, as.data.frame(colData(x))[1:50, ])
+  scores <- validate(list(panel = panel, clinical = clinical), x[, 51:80])
+  expect_lt(subset(scores$tests, metric == "mse")$high, 0)
+})

@@ -29,7 +29,7 @@ test_that("caret's bootstrap works with views missing", {
   train <- function(..., probabilities = FALSE) {
     control <- caret::trainControl(number = 2, classProbs = probabilities)
     # The warnings are of the bootstrap's copies.
-    quietly(suppressWarnings(classes = "sstack_warning", caret::train(
+    suppressMessages(suppressWarnings(classes = "sstack_warning", caret::train(
       ..., method = caret_autostack(), trControl = control, n_estimators = 10, seed = 1
     )))
   }
@@ -42,4 +42,15 @@ test_that("caret's bootstrap works with views missing", {
   expect_equal(fit$finalModel$views, c("rna", "protein"))
   expect_gt(fit$results$Accuracy, 0.65)
   expect_equal(dim(predict(fit, cohort, type = "prob", na.action = na.pass)), c(80, 2))
+})
+
+test_that("a workflow's views have clean names, and an empty row gets NA", {
+  skip_if_not_installed("workflows")
+  spec <- parsnip::auto_ml("regression") |> parsnip::set_engine(
+    "AutoStack", n_estimators = 10, seed = 1
+  )
+  fit <- parsnip::fit(workflows::workflow(y ~ ., spec), cohort[1:7])
+  expect_equal(parsnip::extract_fit_engine(fit)$views, c("rna", "protein"))
+  new <- replace(cohort[1:7], row(cohort[1:7]) == 2, NA)
+  expect_equal(predict(fit, new)$.pred, replace(unname(predict(small_auto(), study$X)), 2, NA))
 })

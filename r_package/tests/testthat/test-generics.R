@@ -1,27 +1,27 @@
-test_that("fitted values are held out, and say so", {
+test_that("fitted values are held out, and come quietly", {
   set.seed(3)
   noise <- setNames(rnorm(80), names(study$y))
   fit <- small_auto(y = noise)
-  expect_message(values <- fitted(fit), "held out")
+  expect_silent(values <- fitted(fit))
   expect_lt(cor(values, noise), 0.25)
-  expect_equal(quietly(residuals(fit)), noise - values)
-  expect_gt(cor(quietly(fitted(small_auto())), study$y), 0.7)
+  expect_equal(residuals(fit), noise - values)
+  expect_gt(cor(fitted(small_auto()), study$y), 0.7)
 })
 
 test_that("held-out classes, probabilities and residuals follow the levels", {
   fit <- small_auto(y = study$classes)
-  probabilities <- quietly(fitted(fit, type = "prob"))
+  probabilities <- fitted(fit, type = "prob")
   expect_equal(colnames(probabilities), levels(study$classes))
-  expect_equal(quietly(fitted(fit)) == "high", unname(probabilities[, "high"] > 0.5))
-  expect_equal(quietly(residuals(fit)), (study$classes == "high") - probabilities[, "high"])
-  expect_equal(quietly(augment(fit))$observed, unname(study$classes))
+  expect_equal(fitted(fit) == "high", unname(probabilities[, "high"] > 0.5))
+  expect_equal(residuals(fit), (study$classes == "high") - probabilities[, "high"])
+  expect_equal(augment(fit)$observed, unname(study$classes))
 })
 
 test_that("a fit without held-out predictions says what to do", {
   fit <- small_auto()
   expect_error(fitted(load_model(save_model(fit, tempfile()))), "training_data = TRUE")
   whole <- load_model(save_model(fit, tempfile(), training_data = TRUE))
-  expect_equal(quietly(fitted(whole)), quietly(fitted(fit)))
+  expect_equal(fitted(whole), fitted(fit))
   expect_error(residuals(irBoostSH(study$X, study$classes, n_estimators = 2)), "compare_models")
 })
 
@@ -40,8 +40,8 @@ test_that("tidy, glance and augment give data frames", {
   fit <- small_auto()
   expect_equal(with(tidy(fit), setNames(weight, term))[names(coef(fit))], coef(fit))
   expect_equal(glance(fit)$nobs, 80)
-  expect_equal(glance(fit)$held_out_mse, mean(quietly(residuals(fit))^2), tolerance = 0.05)
-  expect_named(quietly(augment(fit)), c(".sample", "observed", ".fitted", ".resid"))
+  expect_equal(glance(fit)$held_out_mse, mean(residuals(fit)^2), tolerance = 0.05)
+  expect_named(augment(fit), c(".sample", "observed", ".fitted", ".resid"))
   expect_equal(
     augment(fit, cohort[5:3, ]), cbind(cohort[5:3, ], .fitted = unname(predict(fit, cohort[5:3, ])))
   )
@@ -60,7 +60,7 @@ test_that("a result of BSstack predicts", {
   expect_equal(
     predict(fit, study$all), setNames(BSstack_predict(fit, study$all)[, 3], names(study$y))
   )
-  expect_equal(quietly(fitted(fit) + residuals(fit)), study$y[1:60])
+  expect_equal(fitted(fit) + residuals(fit), study$y[1:60])
   expect_error(fitted(small_stack()), "CV = 5")
   expect_lt(length(capture.output(print(small_stack()))), 50)
 })
@@ -95,11 +95,8 @@ test_that("predictions come in the training outcome's order, unless samples sets
   expect_error(predict(fit, X, samples = "S0"), "samples.*'S0'")
 })
 
-test_that("long labels shrink and shorten to fit the page", {
-  pdf(NULL, width = 5)
-  on.exit(dev.off())
-  plot.new()
-  labels <- fitted_labels(c("rna", paste0(strrep("Bacteroides_", 20), c("forest", "kernel"))), 2)
-  expect_lte(max(strwidth(labels$text, "inches", cex = labels$size)), 2)
-  expect_match(labels$text[3], "^Bacteroides.*kernel$")
+test_that("long labels lose their middle", {
+  labels <- shortened(c("rna", paste0(strrep("Bacteroides_", 20), "kernel")))
+  expect_equal(nchar(labels), c(3, LONGEST_LABEL))
+  expect_match(labels[2], "^Bacteroides.*kernel$")
 })

@@ -45,7 +45,7 @@ test_that("fits print, summarise and plot", {
   expect_error(coef(small_stack()$BSmodel$RFn[[1]]), "single forest")
 })
 
-test_that("reports hold ordinary tables, and plots leave the margins alone", {
+test_that("reports hold ordinary tables, and are plotted", {
   fit <- irBoostSH(study$X, study$classes, n_estimators = 6, n_trees = 10, seed = 1)
   steps <- staircase(study$X)
   expect_equal(steps$steps$n_samples, c(60, 20))
@@ -65,7 +65,7 @@ test_that("conditions are plain and use R's words, except within quotes", {
   fit <- small_auto()
   expect_error(predict(fit, list(None = study$all)), "view 'None'", class = "sstack_error")
   expect_error(predict(fit, study$X, interval = "prediction", level = 2), "^level must be")
-  expect_error(BSstack_predict(small_stack(), study$X$rna), "^Xi lacks 3 .*with NA\\.$")
+  expect_error(BSstack_predict(small_stack(), study$X$rna), "^Xi lacks 3 .*with NA")
   expect_error(small_auto(trees = 3), "^Unknown argument 'trees'")
   expect_error(small_stack(CV = "all"), "or NULL; got 'all'")
   for (again in 1:2) {

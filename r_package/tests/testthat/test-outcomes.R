@@ -1,6 +1,6 @@
 skip_if_not_installed("survival")
 features <- cohort[1:6]
-events_of <- function(fit) quietly(held_out(fit))$observed$event == 1
+events_of <- function(fit) held_out(fit)$observed$event == 1
 
 test_that("a model keeps the coding of its events", {
   coded <- cbind(features, days = cohort$days, status = cohort$dead + 1)

@@ -27,9 +27,9 @@ test_that("curves fall, and stop at the last follow-up", {
 
 test_that("residuals are martingale residuals of the held-out risk", {
   fit <- small_auto(cohort[1:6], outcome)
-  risk <- quietly(fitted(fit))
+  risk <- fitted(fit)
   cox <- survival::coxph(outcome ~ offset(risk), ties = "breslow")
-  expect_equal(unname(quietly(residuals(fit))), unname(residuals(cox)))
+  expect_equal(unname(residuals(fit)), unname(residuals(cox)))
 })
 
 test_that("other kinds of censoring, and other estimators, are refused", {
@@ -66,7 +66,7 @@ test_that("an unnamed outcome is paired by row number, beside views of unequal l
   )
   for (y in forms) {
     fit <- small_auto(X, y)
-    observed <- quietly(held_out(fit))$observed
+    observed <- held_out(fit)$observed
     expect_equal(observed[as.character(1:418), "time"], pbc$time)
   }
   y <- forms[[1]]
