@@ -15,7 +15,7 @@ import sstack_py
 
 NEEDED = (
     *("reticulate", "generics", "testthat", "callr", "tibble", "doParallel", "litedown", "bit64"),
-    *("roxygen2", "survival", "ggplot2", "parsnip", "tune", "caret"),
+    *("roxygen2", "survival", "ggplot2", "parsnip", "tune", "caret", "workflows"),
 )
 PACKAGE = ROOT / "r_package"
 
@@ -94,6 +94,28 @@ def test_fits_that_release_1_saved_predict_as_before(run):
         }
     """
     assert len(run("Rscript", "-e", script, cwd=ROOT / "tests/fixtures/format1").split()) == 6
+
+
+@pytest.mark.parametrize("folder", ["format2", "format3"])
+def test_fits_and_results_that_later_releases_saved_answer_as_before(run, folder):
+    script = """
+        library(sstackpy)
+        pdf(NULL)
+        saved <- readRDS("r-fits.rds")
+        for (at in seq_along(saved$questions)) {
+          fit <- saved$fits[[names(saved$questions)[at]]]
+          for (copy in list(fit, load_model(save_model(fit, tempfile(), training_data = TRUE)))) {
+            found <- eval(saved$questions[[at]], c(list(fit = copy), saved))
+            testthat::expect_equal(found, saved$expected[[at]], label = names(saved$questions)[at])
+          }
+          cat("answered\\n")
+        }
+        for (one in c(saved$fits, saved$results)) print(one)
+        print(summary(saved$fits$survival))
+        plot(saved$results[[1]], what = "risk_groups")
+    """
+    printed = run("Rscript", "-e", script, cwd=ROOT / "tests" / "fixtures" / folder)
+    assert printed.count("answered") >= 14
 
 
 def test_integer_na_is_missing_when_python_is_called_directly(run):
