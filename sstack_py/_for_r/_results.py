@@ -46,11 +46,11 @@ def roc(scores: Mapping[str, Any], model: str | None) -> pd.DataFrame:
     result, curves = _predicted(**scores), []
     table = result.levelled if model is None else of_model(result.levelled, model)
     events: dict[str, Any] = events_by_model(table, result.outcome)
-    if not events and result.classes is not None:
+    if not events:
         table = of_model(table, model)
         events = {
             label: (table[f"proba_{label}"], is_case, None)
-            for label in result.classes
+            for label in scores["labels"]
             if (is_case := table["observed"] == label).any()
         }
     if not events:
