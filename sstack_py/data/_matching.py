@@ -17,7 +17,7 @@ from ._wording import ROW_NAMES, TRANSPOSE
 
 _R_PREFIX, _PUNCTUATION = re.compile(r"^x(?=[\W\d_])"), re.compile(r"[\W_]")
 # Ids are among a table's first or last columns, and mostly those of the other tables.
-_MOST_KEYS_TRIED, _SHARE_OF_KEYS_SHARED = 5, 0.7
+_MOST_KEYS_TRIED, _SHARE_OF_KEYS_SHARED, _FEWEST_TO_KNOW_A_KEY = 5, 0.7, 20
 
 
 def match_samples(
@@ -62,23 +62,37 @@ def match_samples(
 def _refuse_shuffled_keys(sources: Sequence[Source]) -> None:
     """Refuse to pair rows by position if a column shows that they are in different orders."""
     named = [source for source in sources if source.has_names and len(source.frame) > 2]
-    for first, second in combinations(named, 2):
-        shared = first.frame.columns.intersection(second.frame.columns)
-        for name in shared[:_MOST_KEYS_TRIED].append(shared[_MOST_KEYS_TRIED:][-_MOST_KEYS_TRIED:]):
-            one, other = first.frame[name], second.frame[name]
-            if (
-                all(key.dtype.kind in "iuf" and key.is_unique for key in (one, other))
-                and (one % 1 == 0).all()
-                and one.isin(other).mean() > _SHARE_OF_KEYS_SHARED
-                and not np.array_equal(one, other)
-            ):
-                raise InputError(
-                    f"Column {name!r} has a different number in every row, and is in another "
-                    "order in ",
-                    *(first.where, " than in ", second.where),
-                    ", so it is probably the sample id. ",
-                    *(first.id_advice(str(name)), "."),
-                )
+    if len(named) < 2:
+        return
+    keys = [(source, key) for source in named for key in _possible_keys(source)]
+    for (first, one), (second, other) in combinations(keys, 2):
+        # Under two names, a few values may be shared by chance, and ranks always are.
+        may_be_one = loose_form(str(one.name)) == loose_form(str(other.name)) or (
+            _FEWEST_TO_KNOW_A_KEY <= len(one) < one.max()
+        )
+        if (
+            first is not second
+            and may_be_one
+            and one.isin(other).mean() > _SHARE_OF_KEYS_SHARED
+            and not np.array_equal(one, other)
+        ):
+            raise InputError(
+                f"Column {one.name!r} has a different number in every row, and is in another "
+                "order in ",
+                *(first.where, " than in ", second.where),
+                "" if one.name == other.name else f" (as {other.name!r})",
+                ", so it is probably the sample id. ",
+                *(first.id_advice(str(one.name)), "."),
+            )
+
+
+def _possible_keys(source: Source) -> list[pd.Series]:
+    """Return the first and last columns that have a different whole number in every row."""
+    frame = source.frame if source.whole is None else source.whole
+    positions = range(frame.shape[1])
+    tried = sorted({*positions[:_MOST_KEYS_TRIED], *positions[-_MOST_KEYS_TRIED:]})
+    numbers = (key for at in tried if (key := frame.iloc[:, at]).dtype.kind in "iuf")
+    return [key for key in numbers if (key.to_numpy(float) % 1 == 0).all() and key.is_unique]
 
 
 def _same_ids(first: Source, second: Source) -> bool:

@@ -63,6 +63,7 @@ class Source:
     where: Part  # how messages refer to it
     frame: pd.DataFrame
     takes_index: bool = True  # False for polars and Arrow, whose ids can only be a column
+    whole: pd.DataFrame | None = None  # the table as given, if `frame` is only some of its columns
 
     def __post_init__(self) -> None:
         for kind, index in (("ids", self.frame.index), ("feature names", self.frame.columns)):

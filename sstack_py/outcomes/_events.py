@@ -27,8 +27,13 @@ _NAMES_AN_EVENT = re.compile(
     "event|status|vital|dead|death|died|deceased|relaps|recur|progress|fail|indicator"
 )
 _NAMES_CENSORING = re.compile(r"cnsr|alive|living|surviv(ed|ors?|ing)\b")
-# Published data use each of these both ways round.
-_NAMES_EITHER = re.compile(r"\b(un|is|right)?cens(or\w*)?\b|\b(no|not|non|lost)\b|free$")
+# Published data use each of these both ways round. An "event-free survival" is only an endpoint.
+_NAMES_NO_EVENT = re.compile(
+    rf"censored|free(?! ?surv)|\b(no|not|non)(\b|{_EVENT.pattern})"
+    r"|\b(lost|ltfu|ned|ongoing|in remission)\b"
+)
+_NAMES_EITHER = re.compile(f"cens|{_NAMES_NO_EVENT.pattern}")
+_NEGATIONS = {"no", "not", "non", "without", "free"}
 _GIVE_AN_EVENT = Phrase(
     "Give a column named 'event', with 1 for an event and 0 for censoring.",
     'Say which it is, as in Surv(time, status == "dead").',
@@ -45,7 +50,9 @@ def name_words(name: object) -> str:
 def names_a_status(name: object) -> bool:
     words = name_words(name)
     return bool(
-        _NAMES_AN_EVENT.search(words) or re.search(r"\bcens|censor", words) or names_censoring(name)
+        _NAMES_AN_EVENT.search(words)
+        or re.search(r"\bcens|cens\b|censor", words)
+        or names_censoring(name)
     )
 
 
@@ -122,7 +129,8 @@ def _of_words(labels: list[str], source: Source) -> dict[str, bool]:
     if others and all(_code(label) in (None, int(said)) for label, said in coding.items()):
         numbered = [label for label in others if _code(label) in (0, 1)]
         if numbered and all(_code(label) != 2 for label in labels):
-            coding |= {label: (_code(label) == 1) != _is_inverted(source) for label in numbered}
+            by_number = {label: (_code(label) == 1) != _is_inverted(source) for label in numbered}
+            coding |= {x: said for x, said in by_number.items() if _hints(x) != {not said}}
     if unclear := [label for label in labels if label not in coding]:
         raise InputError(
             f"The event, {source.names[1]!r}, must be binary, and {some(unclear)} says neither "
@@ -138,7 +146,8 @@ def _is_inverted(source: Source) -> bool:
     name, is_declared = str(source.names[1]), source.frame.attrs.get("declares_event", False)
     words = name_words(name)
     if is_declared:  # By `Surv` or scikit-survival. R's `1 - CNSR` is no name.
-        is_open = bool(re.fullmatch(r"[\w.$]+", name)) and names_censoring(name)
+        denies = names_censoring(name) or _NAMES_NO_EVENT.search(words)
+        is_open = bool(denies and re.fullmatch(r"[\w.$]+", name))
     elif names_censoring(name):
         is_open = bool(_NAMES_AN_EVENT.search(words) or _NAMES_EITHER.search(words))
         is_open = is_open and "cnsr" not in words
@@ -162,6 +171,12 @@ def _said(label: str) -> bool | None:
     """Return whether a label's words tell of an event, or None if they are not known."""
     letters = _letters(label)
     return True if _EVENT.fullmatch(letters) else False if _CENSORED.fullmatch(letters) else None
+
+
+def _hints(label: str) -> set[bool]:
+    """Return what a label's single words tell, as `alive` does in `1 = patient alive`."""
+    said = {False if word in _NEGATIONS else _said(word) for word in name_words(label).split()}
+    return {one for one in said if one is not None}
 
 
 def _answer(label: str) -> bool | None:

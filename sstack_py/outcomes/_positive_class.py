@@ -25,6 +25,9 @@ def named_event(labels: Sequence[Any]) -> int | None:
     # Words may be joined in any way, and cBioPortal writes 1:DECEASED.
     words = [re.sub(r"^\d\s*[:=]|(?<=\w)[\s_.-]+(?=\w)", " ", as_text(one)) for one in labels]
     first, second = (word.strip().casefold() for word in words)
+    for negated, (one, other) in enumerate([(first, second), (second, first)]):
+        if re.fullmatch(f"(n|no|non|not|un) ?{re.escape(other)}", one):  # As NR is of R.
+            return 1 - negated
     for pattern, sign in ((_ABSENT, 1), (_PRESENT, 0)):
         if bool(pattern.fullmatch(first)) != bool(pattern.fullmatch(second)):
             return sign if pattern.fullmatch(first) else 1 - sign

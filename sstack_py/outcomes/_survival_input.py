@@ -11,11 +11,11 @@ import pandas as pd
 from scipy.stats import hypergeom
 
 from .._errors import InputError, Option, Phrase, some
-from ..data import UNCHECKED, Source, is_checking, read_labels, read_numbers
+from ..data import UNCHECKED, Source, is_checking, is_code, read_labels, read_numbers
 from ._events import is_status, name_words, names_a_status, read_events, tell_of_events
 
-# The columns that need no choosing; AVAL and CNSR are those of CDISC's trial data.
-_USUAL_TIMES, _USUAL_EVENTS = ("time", "duration", "aval"), ("event", "status", "cnsr")
+# The columns that need no choosing. CDISC's AVAL and CNSR come first, as they have one meaning.
+_USUAL_TIMES, _USUAL_EVENTS = ("aval", "time", "duration"), ("cnsr", "event", "status")
 _TIME = re.compile(r"time\d?\b|\b(days?|weeks?|months?|years?|duration|aval|stop|tte)\b")
 _BOUND = re.compile(r"t ?(start|stop|0)|(time )?(start|stop|entry|enter)( time)?|time ?[012]")
 _MAY_BE_ENTRY = re.compile(r"\b(start|begin|entry|enter|left|lower|trunc\w*)\b")
@@ -81,7 +81,7 @@ def survival_source(y: Any, name: str) -> Source:
             *("For survival, ", Option(name), " must be ", _RIGHT_FORM, f"; got {got}."),
             follow_up_advice(frame, []),
         )
-    return Source(name, name, frame[chosen])
+    return Source(name, name, frame[chosen], whole=frame)
 
 
 def _names_a_time(name: Any) -> bool:
@@ -104,8 +104,9 @@ def refuse_start_times(table: pd.DataFrame, chosen: Sequence[Any], name: str = "
             continue
         is_bound = _BOUND.fullmatch(words) or (words == "time" and _is_stop(chosen))
         if not is_bound and chosen and _MAY_BE_ENTRY.search(words):
-            lengths = pd.to_numeric(table[chosen[0]], errors="coerce") - table[column]
-            is_bound = lengths.notna().any() and (lengths.dropna() >= 0).all()
+            ends, starts = pd.to_numeric(table[chosen[0]], errors="coerce"), table[column]
+            # If all had entered before the first left, nobody's time at risk would matter.
+            is_bound = ends.min() < starts.max() and not (ends < starts).any()
         if is_bound:
             raise InputError(
                 Option(name),
@@ -164,9 +165,11 @@ def _refuse_one_sided_gaps(source: Source, times: np.ndarray, events: np.ndarray
             "time. If they were censored, give them 0; if their status is not known, drop them."
         )
     known = ~np.isnan(events)
+    # The gaps of the censored are often filled with 0 or 9999, which is no better.
+    latest = np.fmax.reduce(times[events == 1], initial=0)
+    is_filled = (times == 0) | is_code(times, np.zeros(()), latest, False)
     for status, who in ((0, "censored samples"), (1, "samples with an event")):
-        # Gaps are often filled with 0, which drops the censored just as well.
-        lacking = np.isnan(times) | ((times == 0) & (status == 0))
+        lacking = np.isnan(times) | (is_filled & (status == 0))
         own, others = lacking[events == status], lacking[events == 1 - status]
         if not own.any() or not len(others) or own.mean() - others.mean() < 1 / 4:
             continue
