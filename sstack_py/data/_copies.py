@@ -22,6 +22,8 @@ _FALSE_DISCOVERY_RATE = 0.05
 _FEWEST_THROUGHOUT = 10
 # Enough features to recognise anyone whom the rest would.
 _MOST_WITNESSES = 2048
+# Pairs of a suspect and someone else, among whom its closest look-alike is sought.
+_MOST_PAIRS, _FEWEST_OTHERS = 2**19, 16
 
 
 def find_copies(table: Table, y: np.ndarray) -> np.ndarray | None:
@@ -93,14 +95,21 @@ def _are_rare(
 ) -> np.ndarray:
     """Return which of the `asked`, among distinct samples, no pair would share by chance."""
     enough = np.log(n_pairs / _FALSE_DISCOVERY_RATE)
-    surprise, met = of_outcome.copy(), set()
+    if_independent, surprise, met = of_outcome.copy(), of_outcome, set()
+    # Features go together, so what a suspect shares with one of m other people has a chance of
+    # 1/m, however rare each value is. Only where the two differ is there further evidence.
+    suspects = np.flatnonzero(asked)
+    others = evenly(np.arange(len(asked)), max(_MOST_PAIRS // len(suspects), _FEWEST_OTHERS))
+    beyond = np.where(suspects[:, None] == others, np.inf, np.log(len(others)))
     for cells in features:
         # Genes of one lost chromosome arm are one piece of evidence.
         if (key := hash(cells.tobytes())) not in met and (
             own := _surprise(cells, asked, radii)
         ).any():
             met.add(key)
-            surprise += own
+            if_independent += own
+            beyond += own[:, None] * (cells[suspects, None] != cells[others])
+            surprise = np.minimum(if_independent, of_outcome + beyond.min(axis=1))
         if len(met) > 1 and surprise.min() > enough:
             break
     # Benjamini and Hochberg's rule: the more matches there are, the less each must prove.

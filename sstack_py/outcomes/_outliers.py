@@ -11,7 +11,7 @@ import numpy as np
 from .._errors import InputError, Phrase, some
 from ..data import UNCHECKED, Source, is_checking, is_code, spelt_as_code
 
-_FEWEST_OTHERS, _LARGEST_SHARE, _MOST_CODES = 10, 0.3, 3
+_FEWEST_OTHERS, _LARGEST_SHARE, _MOST_CODES = 10, 0.5, 3
 # A value is refused if the tail gives it less than e**-12, or e**-3 if it is spelt as a code.
 _NATS, _NATS_IF_SPELT = 12.0, 3.0
 # Whatever the tail, a value that is not so spelt must be this many times as far out as any other,
@@ -27,12 +27,15 @@ def refuse_codes_as_outcome(values: np.ndarray, source: Source) -> None:
     distances = abs(known - np.median(known))
     farthest = np.unique(distances)[::-1][:_MOST_CODES]
     for suspected in (spelt_as_code(known), *(distances >= least for least in farthest)):
-        others = known[~suspected]
-        if not suspected.any() or len(others) < max(
-            _FEWEST_OTHERS, (1 - _LARGEST_SHARE) * len(known)
-        ):
+        if (~suspected).sum() < max(_FEWEST_OTHERS, (1 - _LARGEST_SHARE) * len(known)):
             continue
-        if len(codes := _beyond_reach(known[suspected], others)):
+        # A suspect that is cleared is one of the others, and may bring the rest within reach.
+        while suspected.any():
+            if (is_far := _beyond_reach(known[suspected], known[~suspected])).all():
+                break
+            suspected[suspected] = is_far
+        if suspected.any():
+            codes, others = known[suspected], known[~suspected]
             spelt = " or ".join(f"{code:g}" for code in np.unique(codes)[:_MOST_CODES])
             raise InputError(
                 source.where,
@@ -49,7 +52,7 @@ def _beyond_reach(suspects: np.ndarray, others: np.ndarray) -> np.ndarray:
     centre, low, high = np.median(others), others.min(), others.max()
     distances = np.sort(abs(others - centre)[others != centre])
     if not len(distances):
-        return suspects[:0]
+        return np.zeros(len(suspects), bool)
     # Hill's estimator. With this tail, the next record is e**(index * t) times the last with
     # chance e**-t.
     tail = distances[-1 - int(np.clip(len(distances) // 5, 5, 20)) :]
@@ -65,4 +68,4 @@ def _beyond_reach(suspects: np.ndarray, others: np.ndarray) -> np.ndarray:
     is_negative = (low >= 0) & (suspects < min(low - 1, 0))
     is_past_tail = (farther > np.exp(_NATS_IF_SPELT * index)) & (suspects != -1)
     is_far |= is_code(suspects, low, high, low < 0) & (is_negative | is_past_tail)
-    return np.asarray(suspects[is_far])
+    return np.asarray(is_far)
