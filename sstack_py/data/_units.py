@@ -38,10 +38,10 @@ from ._wording import GAP
 _ROWS_FOR_A_VIEW, _ROWS_FOR_A_FEATURE = 32, 256
 # A wider view is taken for one assay, and not for a panel of tests with a unit each.
 _WIDEST_PANEL = 32
-# Bases of logs differ by a factor of 1.44 or more, and units of one feature by 2 or more. Where
-# values vary widely a factor must also exceed some standard deviations of their logs, up to 4.
+# Bases of logs differ by a factor of 1.44 or more, and units of one feature by 2 or more. Where a
+# feature varies widely a factor must also exceed some standard deviations of its logs, up to 4.
 _LEAST_FOR_A_VIEW, _LEAST_FOR_A_FEATURE, _ALWAYS_ENOUGH, _LEAST_IF_CENTRED = np.log([1.3, 2, 4, 5])
-_DEVIATIONS_FOR_A_VIEW, _DEVIATIONS_FOR_A_FEATURE = 2, 3
+_DEVIATIONS_FOR_A_FEATURE = 3
 # Amounts may differ severalfold with the depth of a run.
 _LEAST_FOR_AMOUNTS = np.log(3)
 # The samples at one end of training's, down to a tenth of them, are still an honest cohort.
@@ -107,7 +107,9 @@ def _check_spread(table: Table, view: str, cells: np.ndarray) -> None:
     outside = np.fmax(np.fmin.reduce(logs) - sizes.high, sizes.low - np.fmax.reduce(logs))
     is_far = outside[0] > _DEVIATIONS_IF_FEW * max(sizes.sd[0], least / 3)
     if (logs == logs).sum() >= _FEWEST_SAMPLES:
-        factor = _factors(logs, sizes, np.maximum(_DEVIATIONS_FOR_A_VIEW * sizes.sd, least))[0]
+        # A largest value, which is all that format 2 knows, is too erratic to show a small factor.
+        enough = _ALWAYS_ENOUGH if scale.spread is None else least
+        factor = _factors(logs, sizes, np.array([enough]))[0]
         is_wrong = is_far or factor != 0
     else:  # One sample of counts may have any depth, and one of log ratios may be flat.
         is_wrong = is_far and not (_are_whole(cells) or (varies and is_signed))
@@ -213,8 +215,7 @@ def _check_features(table: Table, view: str, watched: Watched) -> None:
     if len(cells) >= _FEWEST_SAMPLES:
         _refuse_other_units(table, view, watched, cells)
     _refuse_codes(table, view, watched)
-    if len(cells) < _FEWEST_SAMPLES:
-        _warn_of_lone_values(table, view, watched, cells)
+    _warn_of_far_values(table, view, watched, cells)
 
 
 def _refuse_other_units(table: Table, view: str, watched: Watched, cells: np.ndarray) -> None:
@@ -245,11 +246,12 @@ def _refuse_other_units(table: Table, view: str, watched: Watched, cells: np.nda
         _refuse(view, f"{found}; {some(others)} moved too" if others else found)
 
 
-def _warn_of_lone_values(table: Table, view: str, watched: Watched, cells: np.ndarray) -> None:
-    """A value far above any of training's may be in another unit, or an odd patient's own."""
-    beyond = np.fmin.reduce(log_sizes(cells)) - watched.sizes.high
+def _warn_of_far_values(table: Table, view: str, watched: Watched, cells: np.ndarray) -> None:
+    """Values far above training's may be one site's unit, or odd patients' own."""
+    beyond = log_sizes(cells) - watched.sizes.high
     is_far = beyond > np.maximum(_DEVIATIONS_IF_FEW * watched.sizes.sd, _ALWAYS_ENOUGH)
-    for at in np.flatnonzero(is_far & watched.is_relied_on)[:1]:
+    are_many = is_far.sum(axis=0) > _SMALLEST_SUBGROUP * len(cells)
+    for at in np.flatnonzero(are_many & watched.is_relied_on)[:1]:
         _warn(view, _both_ranges(table, watched, at, cells[:, at]))
 
 

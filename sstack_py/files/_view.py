@@ -28,8 +28,11 @@ from ._words import settle_words
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 # What HTSeq and STAR count beside the genes, in rows of the same table.
+# HTSeq put the underscores in front only in later versions.
+_HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
 _UNASSIGNED_READS = (
-    *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
+    *_HTSEQ_ROWS,
+    *(f"__{name}" for name in _HTSEQ_ROWS),
     *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
 )
 

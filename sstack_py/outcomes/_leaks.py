@@ -113,13 +113,17 @@ def _repeats(
     """Tell whether one column is `y`."""
     rows = rows[~np.isnan(table.values[rows, column])]
     feature, y, schema = table.values[rows, column], y[rows], table.schema
-    if len(y) < 2 or y[0] == y[-1] or (schema.is_category[column] and not is_coded):
+    if len(y) < 2 or y[0] == y[-1]:
         return False
     has_its_name = schema.features[column].strip().casefold() == name.strip().casefold()
     enough = 0.0 if has_its_name else np.log(len(schema.columns)) + _MARGIN_IN_NATS
     if is_coded:
         return _same_groups(feature, y) > enough
-    for known in (np.ones(len(y), bool), feature > feature.min(), feature < feature.max()):
+    above, below = feature > feature.min(), feature < feature.max()
+    # Bands such as "40-49" sort as numbers do, while a lone pair of sites is no copy of a number.
+    if schema.is_category[column] and len(np.unique(feature)) < _FEWEST_STEPS:
+        return False
+    for known in (np.ones(len(y), bool), above, below, above & below):
         if _same_order(feature[known], y[known]) > enough:
             # Toy data in unnamed columns are often an exact function of one of them.
             step = np.diff(np.unique(feature[known])).min()
