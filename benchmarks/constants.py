@@ -57,7 +57,7 @@ def _large() -> list[float]:
 
 
 def _intervals() -> list[float]:
-    """Return the interval score of Gneiting and Raftery (2007): the width, and a fine for a miss."""
+    """Return the interval score of Gneiting and Raftery (2007): the width, plus the misses."""
     scores = []
     for study in _studies(6, outcome=NUMBERS):
         new = study.new(_N_NEW)

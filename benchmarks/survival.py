@@ -100,7 +100,7 @@ def controls() -> pd.DataFrame:
 
 
 def single_view_misses(name: str, seed: int) -> dict[str, float]:
-    """Return how far mean held-out survival from each view alone is from Kaplan-Meier's, at worst."""
+    """Return how far mean held-out survival from each view alone is from Kaplan-Meier's."""
     X, y, folds = _cohort(name)
     times = y.query("event == 1")["time"].quantile([0.25, 0.5, 0.75]).to_numpy()
     parts = {

@@ -13,8 +13,8 @@ from sstack_py.blending import (
     ConformalQuantiles,
     Moments,
     Spreads,
+    Trend,
     posterior_weights,
-    trend_outcomes,
 )
 from sstack_py.blending._covariance import em_step, expectation_maximisation
 from sstack_py.data import Table
@@ -109,10 +109,13 @@ def test_a_view_that_is_not_offered_is_averaged_over():
 
 def test_the_trends_outcomes_by_hand():
     y = np.array([[1.0, 1], [2, 0], [3, 1]])
-    late = np.sqrt(12) / 4  # The events are at the quantiles 1/4 and 3/4.
-    expected = np.array([-late + late / 3, late / 3, late + late / 3 - late])
-    information = late**2 * (1 / 3 + 1 / 3 + 4 / 3) / 3
-    assert_allclose(trend_outcomes(y, np.zeros(3), np.ones(3)), expected / information)
+    # The events are at the quantiles 1/4 and 3/4, with Kaplan-Meier hazards h = log(3/2) and, for
+    # the last, no end. An event lives through 1/h - 1/expm1(h) of its step: 1 - 2h, and then 1.
+    hazard, late = np.log(1.5), 1 / 4
+    scores = late * np.array([-1 + (1 - 2 * hazard), hazard, 1 + hazard - 1])
+    readings, information = Trend.readings(y, np.zeros(3), np.ones(3)).T
+    assert_allclose(readings * information, scores, atol=1e-6)
+    assert_allclose(information[:2], late**2 * np.array([1 - 2 * hazard, hazard]))
 
 
 def test_a_walk_with_views_hidden_gives_what_both_branches_do():

@@ -53,9 +53,11 @@ def test_hazards_that_cross_give_each_group_its_own_curve(kind):
         return np.where(needed < early, needed / early, 1 + (needed - early) / late)
 
     (views, y, _), (new, _, times) = cohort(1500, 0, crossing), cohort(5000, 1, crossing)
+    for one in (views, new):
+        one["clinic"]["x0"] = 1.0 * (one["clinic"]["x0"] > 0)
     model = fitted(kind, views, y)
-    found = misses(model, new, times, [1, 3, 7]).groupby(new["clinic"]["x0"] > 0).mean()
-    assert found.abs().max(axis=None) < 0.06
+    found = misses(model, new, times, [1, 3, 7]).groupby(new["clinic"]["x0"]).mean()
+    assert found.abs().max(axis=None) < 0.05  # After a year the truth is 0.97 and 0.61.
     again = from_bytes(to_bytes(model, training_data=False))
     pd.testing.assert_frame_equal(
         again.predict_survival(new, [1]), model.predict_survival(new, [1])

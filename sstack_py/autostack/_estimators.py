@@ -12,7 +12,7 @@ from .._tasks import Seed, draw_seed
 from ..blending import Calibration, Probabilities, RelativeRisk, Trials
 from ..data import Views
 from ..learners import ForestLearner, Training
-from ..models import BlendedSurvival, Candidate, Classifier, WithRiskGroups
+from ..models import BlendedSurvival, Candidate, Classifier, WithRiskGroups, for_trend
 from ._base import N_TREES, AutoStack
 from ._members import MemberFitter, Recipe
 from ._regressor import AutoStackRegressor
@@ -98,14 +98,14 @@ class AutoStackSurvival(BlendedSurvival, _AutoStackOfRisks):
     (5, 3)
     """
 
-    _recipe = Recipe(0.2, 0.65, 0.15, ForestLearner(N_TREES, "auto", min_events_leaf=3))
+    _recipe = Recipe(0.3, 0.5, 0.2, ForestLearner(N_TREES, "auto", min_events_leaf=3))
 
     def _calibration(self, trials: Trials, y: np.ndarray) -> Calibration:
         return RelativeRisk.of(trials, y)
 
     def _fit(self, fitter: MemberFitter, rng: np.random.Generator) -> Trials:
         def fit_trend(training: Training) -> list[Candidate]:
-            recipe = fitter.recipe._replace(forest=fitter.recipe.forest.for_trend(training))
+            recipe = fitter.recipe._replace(forest=for_trend(fitter.recipe.forest))
             return replace(fitter, training=training, recipe=recipe, is_brief=True).fit({}, rng)
 
         trials = super()._fit(fitter, rng)

@@ -3,7 +3,7 @@
 from ._absence import Absence
 from ._blend import Blend, Calibration, mixed
 from ._covariance import Moments
-from ._curves import PeriodHazards, RelativeRisk, fit_curves, period_ends, trend_outcomes
+from ._curves import Forecast, PeriodHazards, RelativeRisk, Trend, fit_curves, period_ends
 from ._held_out import JOINT, Choices, HeldOut, Tried
 from ._intervals import ConformalQuantiles, Intervals
 from ._measured import FeatureShares, gap_noise
@@ -20,6 +20,7 @@ __all__ = [
     "Choices",
     "ConformalQuantiles",
     "FeatureShares",
+    "Forecast",
     "HeldOut",
     "Intervals",
     "Moments",
@@ -27,6 +28,7 @@ __all__ = [
     "Probabilities",
     "RelativeRisk",
     "Spreads",
+    "Trend",
     "Trials",
     "Tried",
     "ViewRegression",
@@ -38,5 +40,4 @@ __all__ = [
     "outer",
     "period_ends",
     "posterior_weights",
-    "trend_outcomes",
 ]

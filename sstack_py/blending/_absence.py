@@ -11,7 +11,8 @@ from scipy.stats import chi2
 from ._held_out import HeldOut
 
 # The prior is a spike at no effect and a wide slab; this p-value makes the two equally likely.
-_EVEN_ODDS = 0.01
+_EVEN_ODDS = 0.003
+_SLAB_VARIANCE = 0.5  # of an effect, over the outcome's
 # Fewer samples with a view, or without it, are outliers and no pattern.
 _FEWEST_EACH_WAY = 5
 
@@ -34,8 +35,9 @@ class Absence(NamedTuple):
         freedom = max(centred.shape[1] - 1, 1)
         statistics = held_out.count() * freedom * _explained_shares(marks, centred, shares)
         chances = expit((statistics - chi2.isf(_EVEN_ODDS, freedom)) / 2)
-        # This shrinks a lone view's effect by its chance; one sample more keeps it solvable.
-        penalty = np.diag(variances * (1 / (chances + 1e-9) - 1 + 1 / held_out.count()))
+        # The first part shrinks a lone view's effect by its chance; the second is the slab.
+        shrinking = variances * (1 / (chances + 1e-9) - 1)
+        penalty = np.diag(shrinking + 1 / (_SLAB_VARIANCE * held_out.count()))
         return cls(shares @ has, marks, chances * varies, penalty)
 
     @property

@@ -2,22 +2,26 @@
 
 Time is cut into a few periods with equal numbers of events. In each, the log hazard is linear in
 
-- the risk, with a coefficient near 1;
+- the risk, with a slope near 1 that may differ above and below the average;
 - the *trend*: how fast a sample's log hazard rises from the earliest events to the latest;
-- the variance of the risk that the sample's views do not show, alone and times the risk. Samples
-  that differ in unseen ways have a mixture's curve: steeper at first, and flatter later.
+- the variances of both that the sample's views do not show. Samples that differ in unseen ways
+  have a mixture's curve: steeper at first, flatter later, and less tied to the risk that is seen.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ..outcomes import (
     BaselineHazard,
+    Numbers,
     RiskSets,
+    Targets,
+    bounded_weights,
     calibrating_slope,
     exposures,
     proportional_hazards,
@@ -30,6 +34,7 @@ from ._trials import Trials
 _MOST_PERIODS, _EVENTS_PER_PERIOD = 10, 30
 # How far a period's coefficient may lie from its prior, as a standard deviation.
 _SPREAD = 0.3
+_VARIANCE_OF_A_RANK = 1 / 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,79 +66,98 @@ def period_ends(y: np.ndarray, grid: np.ndarray) -> np.ndarray:
 
 
 def _lateness(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return each distinct time's rank among the events, scaled to a mean of 0 and an SD near 1."""
+    """Return each distinct time's rank among the events, as a share, less a half."""
     events = RiskSets(y).at_time(weights * y[:, 1])
-    return ((events.cumsum() - events / 2) / events.sum() - 0.5) * np.sqrt(12)
+    return (events.cumsum() - events / 2) / events.sum() - 0.5
 
 
-def trend_outcomes(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return numbers whose regression on the features is the trend of the log hazard.
+@dataclass(frozen=True)
+class Trend(Numbers):
+    """How far the log hazard rises from the first event to the last, as an outcome for learners.
 
-    They are the score residuals of an effect that grows with time, over its mean information, as
-    in the test of proportional hazards by Grambsch and Therneau (1994).
+    `y` is (samples, 2): a noisy reading of that, and its information.
     """
-    sets, lateness = RiskSets(y), _lateness(y, weights)
-    steps, unlived = exposures(sets, y[:, 1], risks, weights)
-    expected, information = (
-        (steps * power).cumsum()[sets.which] * np.exp(risks) - unlived * power[sets.which]
-        for power in (lateness, lateness**2)
-    )
-    return (y[:, 1] * lateness[sets.which] - expected) / np.average(information, weights=weights)
+
+    has_known_noise = True
+
+    @staticmethod
+    def readings(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return them for times and events: the score residuals of an effect that grows with
+        time, over their information, as in the test of Grambsch and Therneau (1994)."""
+        sets, lateness = RiskSets(y), _lateness(y, weights)
+        steps, unlived = exposures(sets, y[:, 1], risks, weights)
+        expected, information = (
+            (steps * power).cumsum()[sets.which] * np.exp(risks) - unlived * power[sets.which]
+            for power in (lateness, lateness**2)
+        )
+        information = bounded_weights(information)
+        scores = y[:, 1] * lateness[sets.which] - expected
+        return np.column_stack([scores / information, information])
+
+    def targets(self, y: np.ndarray) -> Targets:
+        return Targets(y[:, :1], y[:, 1])
+
+    def working_targets(
+        self, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return y[:, :1], weights * y[:, 1]
 
 
-def _covariates(risks: np.ndarray, trends: np.ndarray, shown: np.ndarray) -> np.ndarray:
-    return np.array(np.broadcast_arrays(risks, trends, shown, shown * risks))
+class Forecast(NamedTuple):
+    """The risks or the trends of some samples."""
+
+    values: np.ndarray  # (..., samples)
+    variances: np.ndarray  # (samples,) of such values, among samples with the same views
+
+    @classmethod
+    def of(cls, values: np.ndarray, blending: Blending) -> Forecast:
+        return cls(values, blending.variances * blending.explained)
+
+
+def _covariates(risks: Forecast, trends: Forecast, usual_variances: np.ndarray) -> np.ndarray:
+    unseen = usual_variances[0] - risks.variances
+    columns = [
+        risks.values,
+        trends.values,
+        np.maximum(risks.values, 0),
+        unseen,
+        unseen * risks.values,
+        (usual_variances[1] - trends.variances) * _VARIANCE_OF_A_RANK,
+    ]
+    return np.array(np.broadcast_arrays(*columns))
 
 
 @dataclass(frozen=True, eq=False)
 class PeriodHazards:
     ends: np.ndarray  # (periods,)
-    coefficients: np.ndarray  # (periods, 4)
-    usual_variance: float  # of the risk, among training samples with the same views
+    coefficients: np.ndarray  # (periods, covariates)
+    usual_variances: np.ndarray  # of the training samples' risks, and of their trends
 
     def survival(
-        self,
-        baseline: BaselineHazard,
-        times: np.ndarray,
-        risks: np.ndarray,
-        trends: np.ndarray,
-        blending: Blending,
+        self, baseline: BaselineHazard, times: np.ndarray, risks: Forecast, trends: Forecast
     ) -> np.ndarray:
-        """Return (..., samples, times), for `risks` of (..., samples)."""
-        covariates = _covariates(risks, trends, self.usual_variance - _risk_variances(blending))
+        """Return (..., samples, times)."""
+        covariates = _covariates(risks, trends, self.usual_variances)
         ratios = np.exp(np.einsum("pc,c...->...p", self.coefficients, covariates))
         reached = baseline.at(np.minimum(times, self.ends[:, None]))
         return np.exp(-np.einsum("...p,pt->...t", ratios, np.diff(reached, axis=0, prepend=0)))
 
 
-def _risk_variances(blending: Blending) -> np.ndarray:
-    return blending.variances * blending.explained
-
-
 def fit_curves(
-    y: np.ndarray, grid: np.ndarray, trials: Trials, risks: np.ndarray, trends: np.ndarray
+    y: np.ndarray, grid: np.ndarray, trials: Trials, risks: Forecast, trends: Forecast
 ) -> tuple[PeriodHazards, BaselineHazard]:
     """Fit each period on those who reach it. `y`, `risks` and `trends` are those of the trials."""
-    variances, weights, ends = (
-        _risk_variances(trials.blending),
-        trials.weights,
-        period_ends(y[trials.views == JOINT], grid),
-    )
-    usual = float(np.average(variances, weights=weights * (trials.views == JOINT)))
-    covariates, lateness = (
-        _covariates(risks, trends, usual - variances),
-        _lateness(y, weights)[RiskSets(y).which],
-    )
+    weights, is_first = trials.weights, trials.views == JOINT
+    usual = np.average([risks.variances, trends.variances], 1, weights * is_first)
+    covariates, ends = _covariates(risks, trends, usual), period_ends(y[is_first], grid)
+    lateness = _lateness(y, weights)[RiskSets(y).which]
     coefficients, cumulative = [], np.zeros(len(grid))
     for start, end in pairwise(np.r_[-1, ends]):
         rows = y[:, 0] > start
         own = np.column_stack([np.minimum(y[rows, 0], end), y[rows, 1] * (y[rows, 0] <= end)])
-        prior = np.array([1, np.average(lateness[rows], weights=own[:, 1] + 1e-12), 0, 0])
-        found = proportional_hazards(
-            own, covariates[:, rows], weights[rows], prior, np.full(4, _SPREAD)
-        )
-        cumulative += BaselineHazard.of(
-            own, found @ covariates[:, rows], weights[rows], grid
-        ).cumulative
+        prior, known = np.zeros(len(covariates)), covariates[:, rows]
+        prior[:2] = 1, np.average(lateness[rows], weights=own[:, 1] + 1e-12)
+        found = proportional_hazards(own, known, weights[rows], prior, np.full(len(prior), _SPREAD))
+        cumulative += BaselineHazard.of(own, found @ known, weights[rows], grid).cumulative
         coefficients.append(found)
     return PeriodHazards(ends, np.array(coefficients), usual), BaselineHazard(grid, cumulative)

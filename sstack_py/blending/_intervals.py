@@ -14,9 +14,9 @@ from ._trials import Trials
 
 _N_QUANTILES = 200
 # The log of an error's size is a broken line in the prediction, with knots at these quantiles.
-_KNOTS = (0.02, 0.2, 0.5, 0.8, 0.98)
+_KNOTS = (0.02, 0.2, 0.5, 0.8, 0.95, 0.995)
 # The prior standard deviation of its rise from one knot to the next.
-_RISE_SD = 0.25
+_RISE_SD = 0.3
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from ._trials import Trials
 # Past this, the logits would grow without bound on the word of a few samples.
 _MOST_EXPLAINED = 0.9
 # How far the fitted parameters may lie from those for normal scores, as a standard deviation.
-_SPREAD = 0.4
+_SPREAD = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +48,13 @@ class Probabilities(Calibration):
     def line(self, blending: Blending) -> tuple[np.ndarray, np.ndarray]:
         shares, explained, steepness = self._discriminant(blending)
         slopes = steepness * np.maximum(self.sharpness[0] + self.sharpness[1] * explained, 0)
-        thresholds = (steepness * explained)[:, None] * (0.5 - shares + self.thresholds)
+        thresholds = slopes[:, None] * (0.5 - shares) + np.outer(steepness, self.thresholds)
         centres = mixed(slopes[:, None] * blending.expected, self.contrasts)
-        return slopes, np.log(shares) - thresholds - centres
+        return slopes, np.log(shares) - explained[:, None] * thresholds - centres
 
     @classmethod
     def of(cls, trials: Trials) -> Probabilities:
+        """Maximise the likelihood of the trials, under a normal prior."""
         weights, n_classes = trials.weights, trials.targets.shape[1]
         count, n_mixed = weights.sum(), n_classes if n_classes > 2 else 0
         # Half a sample of each class, so that one which these samples lack stays possible.
@@ -62,8 +63,8 @@ class Probabilities(Calibration):
         # Platt's softened targets keep the sharpness finite where the classes separate.
         softened = trials.targets + (shares - trials.targets) / (count + 1)
         scores = steepness[:, None] * (trials.outputs - trials.blending.expected)
-        separations = steepness * explained
-        base = np.log(shares) - separations[:, None] * (0.5 - shares)
+        separations, log_shares = steepness * explained, np.log(shares)
+        midpoints = separations[:, None] * (0.5 - shares)
 
         def at(departures: np.ndarray) -> Probabilities:
             sharpness, thresholds, pairs = np.split(_SPREAD * departures, [2, 2 + n_classes])
@@ -78,17 +79,17 @@ class Probabilities(Calibration):
         def loss(departures: np.ndarray) -> tuple[float, np.ndarray]:
             tried = at(departures)
             sharpness = (tried.sharpness[0] + tried.sharpness[1] * explained)[:, None]
-            contrasts = scores if tried.contrasts is None else scores @ tried.contrasts
-            logits = base + sharpness * contrasts - np.outer(separations, tried.thresholds)
+            margins = (scores if tried.contrasts is None else scores @ tried.contrasts) - midpoints
+            logits = log_shares + sharpness * margins - np.outer(separations, tried.thresholds)
             logs = log_softmax(logits, axis=1)
+
             misses = (np.exp(logs) - softened) * weights[:, None]
-            by_sharpness, by_pair = (
-                (misses * contrasts).sum(axis=1),
-                (sharpness * scores).T @ misses,
-            )
-            by_pair = (by_pair + by_pair.T)[:n_mixed].ravel() / 2 / n_classes**0.5
+            by_sharpness, by_pair = (misses * margins).sum(axis=1), (sharpness * scores).T @ misses
             gradient = np.r_[
-                by_sharpness.sum(), by_sharpness @ explained, -separations @ misses, by_pair
+                by_sharpness.sum(),
+                by_sharpness @ explained,
+                -separations @ misses,
+                (by_pair + by_pair.T)[:n_mixed].ravel() / 2 / n_classes**0.5,
             ]
             misfit = -weights @ (softened * logs).sum(axis=1)
             return misfit + departures @ departures / 2, _SPREAD * gradient + departures

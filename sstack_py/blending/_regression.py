@@ -24,8 +24,8 @@ from ._held_out import JOINT, HeldOut
 from ._measured import NOT_OFFERED
 from ._weights import Spreads, covariance_of, outer, posterior_weights
 
-_MEMBER_SPREADS, _VIEW_SPREADS = Spreads(0.15, 0.4), Spreads(0.2, 0.5)
-_JOINT_PRIOR = 0.5
+_MEMBER_SPREADS, _VIEW_SPREADS = Spreads(0.12, 0.3), Spreads(0.12, 0.3)
+_JOINT_PRIOR = 0.6
 _PATTERNS_AT_ONCE = 4096
 
 

@@ -22,8 +22,8 @@ class Trials(NamedTuple):
     outputs: np.ndarray
     blending: Blending
     targets: np.ndarray
-    # A sample's first trial has half of its weight, and the others share the rest. All add up to
-    # the number of independent samples.
+    # The first trials have half of the weight, and all add up to the number of independent samples.
+    # No weight depends on the sample's views, which may go with its outcome.
     weights: np.ndarray
 
 
@@ -48,6 +48,6 @@ def cross_validate(held_out: HeldOut, whole: ViewRegression, folds: np.ndarray) 
     order = np.argsort(np.concatenate(places))
     outputs, *fields = (np.concatenate(field)[order] for field in zip(*parts, strict=True))
 
-    weights = held_out.weights[rows] / np.where(views == JOINT, 1, has.sum(axis=1)[rows])
+    weights = held_out.weights[rows] / np.where(views == JOINT, 1, max(has.sum() / n, 1))
     weights *= held_out.count() / weights.sum()
     return Trials(rows, views, outputs, Blending(*fields), held_out.targets[rows], weights)

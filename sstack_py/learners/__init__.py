@@ -60,7 +60,6 @@ __all__ = [
     "SklearnLearner",
     "SklearnPredictor",
     "Training",
-    "Waves",
     "as_numbers",
     "by_name",
     "centred",
@@ -84,5 +83,3 @@ __all__ = [
     "view_block",
     "weighted_sum",
 ]
-
-Waves = FourierFeatures

@@ -69,7 +69,7 @@ class Training:
         Numbers and classes are their own targets. For survival it is the outputs plus the
         martingale residuals over the mean information: one step of Fisher scoring.
         """
-        if self.outcome.n_steps == 1:
+        if self.targets.weights is None:
             return self.targets.values[rows]
         targets, working = self.outcome.working_targets(self.y[rows], outputs, weights[rows])
         residuals = targets - outputs - np.average(targets - outputs, 0, working)

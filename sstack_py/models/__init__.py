@@ -1,7 +1,7 @@
 """Members, the base of every estimator, and the forests."""
 
 from ._base import MemberModel, Summary, Weighing
-from ._blended import Blended, BlendedSurvival, Candidate, Regressed, Stack, regress
+from ._blended import Blended, BlendedSurvival, Candidate, Regressed, Stack, for_trend, regress
 from ._forest_survival import ForestSurvival
 from ._forests import ForestClassifier, ForestRegressor
 from ._kinds import Classifier, Regressor, SurvivalModel
@@ -32,6 +32,7 @@ __all__ = [
     "WithRiskGroups",
     "availability",
     "explained_share",
+    "for_trend",
     "horizontal_members",
     "member_on_views",
     "presence_note",

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,10 @@ import numpy as np
 from ..blending import (
     JOINT,
     FeatureShares,
+    Forecast,
     HeldOut,
     PeriodHazards,
+    Trend,
     Trials,
     Tried,
     ViewRegression,
@@ -22,11 +25,10 @@ from ..blending import (
     gap_noise,
     mixed,
     period_ends,
-    trend_outcomes,
 )
 from ..data import Table
-from ..learners import INNER_FOLDS, Training, weighted_sum
-from ..outcomes import Numbers, time_grid
+from ..learners import INNER_FOLDS, ForestLearner, Training, weighted_sum
+from ..outcomes import time_grid
 from ._base import MemberModel, Weighing
 from ._kinds import SurvivalModel
 from ._members import FittedMember, member_outputs
@@ -68,15 +70,15 @@ def regress(
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """Members and their regression: a model of some numbers, within a larger model."""
+    """Members and their regression: a model of one number, within a larger model."""
 
     members: list[FittedMember]
     regression: ViewRegression
 
-    def predict(self, table: Table, measured: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    def predict(self, table: Table, measured: np.ndarray, n_jobs: int | None) -> Forecast:
         blending = self.regression.blending(measured)
-        n_outputs, needed = blending.intercepts.shape[1], blending.weights != 0
-        return blending.outputs(member_outputs(self.members, table, needed, n_outputs, n_jobs))
+        outputs = member_outputs(self.members, table, blending.weights != 0, 1, n_jobs)
+        return Forecast.of(blending.outputs(outputs)[:, 0], blending)
 
 
 class Blended(MemberModel, can=("weighing",)):
@@ -108,6 +110,11 @@ class Blended(MemberModel, can=("weighing",)):
         return self._from_additive(offsets + mixed(weighted_sum(predictions, weights), mixing))
 
 
+def for_trend(forest: ForestLearner) -> ForestLearner:
+    """Return a smaller forest for the trend, which needs less precision than the risk."""
+    return replace(forest, n_estimators=math.ceil(forest.n_estimators / 2))
+
+
 class BlendedSurvival(SurvivalModel, Blended):
     # A model that was saved with proportional hazards has neither; a small study has no trend.
     period_hazards_: PeriodHazards | None = None
@@ -123,18 +130,19 @@ class BlendedSurvival(SurvivalModel, Blended):
     ) -> None:
         """Fit the trend of the log hazard with `fit_members`, and then the periods' hazards."""
         y, grid = training.y[training.is_judged], time_grid(training.y)
-        risks, trends = self.blend_.calibration.of_trials(trials)[:, 0], np.zeros(len(trials.rows))
+        risks = Forecast.of(self.blend_.calibration.of_trials(trials)[:, 0], trials.blending)
+        trends = Forecast(*np.zeros((2, len(trials.rows))))
         if len(period_ends(y, grid)) > 1:
             fitted = np.empty(len(training.y))
-            fitted[training.is_judged] = risks[trials.views == JOINT]
+            fitted[training.is_judged] = risks.values[trials.views == JOINT]
             if len(others := np.flatnonzero(~training.is_judged)):
                 fitted[others] = self._outputs(training.table.take(others))[:, 0]
-            outcomes = trend_outcomes(training.y, fitted, training.filled(weights))
-            of_trend = training.for_outcome(outcomes, Numbers())
+            readings = Trend.readings(training.y, fitted, training.filled(weights))
+            of_trend = training.for_outcome(readings, Trend())
             candidates = fit_members(of_trend)
             found = regress(of_trend, weights, candidates, self.feature_shares_, seed)
             self.trend_ = Stack([member for member, _ in candidates], found.regression)
-            trends = found.trials.outputs[:, 0]
+            trends = Forecast.of(found.trials.outputs[:, 0], found.trials.blending)
         self.period_hazards_, self.baseline_hazard_ = fit_curves(
             y[trials.rows], grid, trials, risks, trends
         )
@@ -142,7 +150,8 @@ class BlendedSurvival(SurvivalModel, Blended):
     def _curves(self, table: Table, risks: np.ndarray, times: np.ndarray) -> np.ndarray:
         if self.period_hazards_ is None:
             return super()._curves(table, risks, times)
-        measured = self._measured(table)
-        trends: Any = self.trend_.predict(table, measured, self.n_jobs)[:, 0] if self.trend_ else 0
-        blending = self.blend_.regression.blending(measured)
-        return self.period_hazards_.survival(self.baseline_hazard_, times, risks, trends, blending)
+        measured, trends = self._measured(table), Forecast(*np.zeros((2, len(table.values))))
+        if self.trend_ is not None:
+            trends = self.trend_.predict(table, measured, self.n_jobs)
+        given = Forecast.of(risks, self.blend_.regression.blending(measured))
+        return self.period_hazards_.survival(self.baseline_hazard_, times, given, trends)

@@ -12,7 +12,7 @@ from ..blending import JOINT, Blend, Choices, FeatureShares, RelativeRisk, Tried
 from ..data import Views
 from ..learners import ForestLearner, Training, out_of_bag
 from ..outcomes import Labelled
-from ._blended import BlendedSurvival, Candidate, regress
+from ._blended import BlendedSurvival, Candidate, for_trend, regress
 from ._forests import OneForest
 from ._members import FittedMember
 
@@ -95,7 +95,7 @@ class ForestSurvival(BlendedSurvival, OneForest):
             return [Candidate(member, Tried(JOINT, 1.0, fit.held_out))], forest.gains
 
         def fit_trend(of_trend: Training) -> list[Candidate]:
-            return grown(learner.for_trend(of_trend), of_trend)[0]
+            return grown(for_trend(learner), of_trend)[0]
 
         candidates, self.feature_importances_ = grown(learner, training)
         self.members_ = [candidates[0].member]

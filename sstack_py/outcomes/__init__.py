@@ -31,7 +31,7 @@ from ._many_metrics import ScoredTable
 from ._many_numbers import Components, ManyNumbers, holds_many_outcomes, moments_of_outcomes
 from ._numbers import Numbers
 from ._outcome import Metric, Outcome, Targets
-from ._survival import Survival, median_follow_up
+from ._survival import Survival, bounded_weights, median_follow_up
 from ._survival_input import follow_up_advice, refuse_start_times, usual_columns
 from ._survival_metrics import status_at
 from ._time_scale import TimeScale
@@ -56,6 +56,7 @@ __all__ = [
     "Survival",
     "Targets",
     "TimeScale",
+    "bounded_weights",
     "breslow_steps",
     "calibrated_hazard",
     "calibrating_slope",

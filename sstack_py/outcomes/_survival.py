@@ -18,7 +18,7 @@ from sklearn.pipeline import Pipeline
 from .._errors import InputError, Option
 from ..data import Source, is_checking
 from ._events import names_censoring, read_events
-from ._hazard import Steps, expected_events, hazard_lived, kaplan_meier
+from ._hazard import Steps, hazard_lived, kaplan_meier
 from ._outcome import Outcome, Targets, named
 from ._survival_input import survival_source, times_and_events
 from ._survival_metrics import SURVIVAL_METRICS
@@ -34,6 +34,11 @@ def median_follow_up(y: np.ndarray) -> float:
     followed = kaplan_meier(np.column_stack([y[:, 0], 1 - y[:, 1]]))
     around = [followed.times[followed.values <= 0.5 + margin][:1] for margin in (1e-9, -1e-9)]
     return float(pd.Series(np.concatenate(around)).mean())
+
+
+def bounded_weights(information: np.ndarray) -> np.ndarray:
+    heaviest = np.quantile(information, _HEAVIEST_QUANTILE) or 1.0
+    return np.clip(information, heaviest / _WIDEST_WEIGHTS, heaviest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +96,7 @@ class Survival(Outcome):
 
     def targets(self, y: np.ndarray) -> Targets:
         """A leaf's mean is observed over expected events (LeBlanc and Crowley 1992)."""
-        expected = expected_events(y, np.zeros(len(y)), np.ones(len(y)))
-        heaviest = np.quantile(expected, _HEAVIEST_QUANTILE) or 1.0
-        expected = np.clip(expected, heaviest / _WIDEST_WEIGHTS, heaviest)
+        expected = bounded_weights(hazard_lived(y, np.zeros(len(y)), np.ones(len(y))))
         return Targets((y[:, 1] / expected)[:, None], expected, is_rate=True)
 
     def working_targets(

@@ -27,7 +27,14 @@ from ..blending import (
     RelativeRisk,
     ViewRegression,
 )
-from ..learners import LandmarkPredictor, LandmarkTerm, RidgePredictor, RidgeTerm, Scaling, Waves
+from ..learners import (
+    FourierFeatures,
+    LandmarkPredictor,
+    LandmarkTerm,
+    RidgePredictor,
+    RidgeTerm,
+    Scaling,
+)
 from ..models import ForestSurvival, Stack
 from ..outcomes import ManyNumbers
 from ._format1_blend import RecordedBlend, RecordedReach, RecordedSharpness
@@ -89,7 +96,7 @@ AUTOSTACK_KINDS = {
     )._replace(finish=_gather_blend),
     "ridge": Kind(RidgePredictor, "terms intercept"),
     "ridge-term": Kind(RidgeTerm, "scaling slopes waves heights"),
-    "waves": Kind(Waves, "features variances frequencies"),
+    "waves": Kind(FourierFeatures, "features variances frequencies"),
     "scaling": Kind(Scaling, "design knee low high centre factor"),
     "feature-shares": Kind(FeatureShares, "shares usual steps"),
     "calibrated-blend": Kind(Blend, "regression calibration"),
@@ -104,7 +111,7 @@ AUTOSTACK_KINDS = {
         Probabilities, "sharpness thresholds contrasts least_share most_explained"
     ),
     "relative-risk": Kind(RelativeRisk, "slope centre"),
-    "period-hazards": Kind(PeriodHazards, "ends coefficients usual_variance"),
+    "period-hazards": Kind(PeriodHazards, "ends coefficients usual_variances"),
     "stack": Kind(Stack, "members regression"),
     # Only in a model of format 2
     "routed-blend": Kind(RoutedBlend, "routes calibrations"),
