@@ -90,10 +90,10 @@ class Witnesses:
             centred = self.values[as_block(self.rows[piece], self.columns)] - self.mean
             centred[np.isnan(centred)] = 0
             keys[:, piece] = (centred @ (weights / self.sd[:, None])).T
-        for key in keys:
-            order = self.rows[np.argsort(key)]
+        for piece in pieces(len(keys), len(self.rows)):
+            orders = self.rows[np.argsort(keys[piece])]
             for step in range(1, _NEIGHBOURS + 1):
-                pairs = self._close(np.stack([order[:-step], order[step:]]))
+                pairs = self._close(np.stack([orders[:, :-step].ravel(), orders[:, step:].ravel()]))
                 yield pairs[:, self._overlap(*pairs)]
 
     def _close(self, pairs: np.ndarray) -> np.ndarray:
