@@ -243,7 +243,10 @@ def _refuse_other_units(table: Table, view: str, watched: Watched, cells: np.nda
         found = f"{_both_ranges(table, watched, at, cells[:, at])}, typically {_times(factors[at])}"
         others = [table.schema.features[one] for one in watched.columns[is_wrong]]
         others.remove(table.schema.features[watched.columns[at]])
-        _refuse(view, f"{found}; {some(others)} moved too" if others else found)
+        found += f"; {some(others)} moved too" if others else ""
+        if others and is_wrong.mean() > 0.5:  # The whole view has moved, as abundances do.
+            _refuse_view(table, view, found)
+        _refuse(view, found)
 
 
 def _warn_of_far_values(table: Table, view: str, watched: Watched, cells: np.ndarray) -> None:
