@@ -185,7 +185,7 @@ def _statement(outcome: Outcome, y: np.ndarray, source: Source, left_out: dict[s
 
 
 def _outcome_source(X: Any, y: Any, kind: type[Outcome], name: str) -> Source:
-    y = beside(X, y, name)
+    takes_index, y = not hasattr(type(y), "to_pandas"), beside(X, y, name)
     if issubclass(kind, Numbers) and holds_many_outcomes(y):
         raise InputError(
             Option(name),
@@ -198,7 +198,7 @@ def _outcome_source(X: Any, y: Any, kind: type[Outcome], name: str) -> Source:
             " take a table of them; for anything else, give one at a time.",
         )
     source = kind.source(y, name)
-    return replace(source, where=Option(name), takes_index=not hasattr(type(y), "to_pandas"))
+    return replace(source, where=Option(name), takes_index=takes_index)
 
 
 def read_outcomes(
