@@ -172,7 +172,7 @@ test_that("assay is an argument of every function that takes a container", {
 })
 
 test_that("a patient's prediction does not depend on whether the others have an experiment", {
-  X <- list(rna = study$X$rna, lab = study$X$protein[study$y > 0, ])
+  X <- list(rna = study$X$rna, lab = study$all[study$y > 0, 4:6])
   x <- MultiAssayExperiment(lapply(X, t), sample_data)
   fit <- suppressWarnings(small_auto(y ~ ., x))
   unmeasured <- names(which(study$y <= 0))
@@ -208,6 +208,8 @@ test_that("taxa are named from the taxonomy, and pruned ones can be taken as zer
     row_labels(view_importance(fit, x, n_repeats = 1), "features")
   )
   for (shown in labels) expect_match(shown, "^Bacteroides fragilis \\(.*101\\)", all = FALSE)
+  path <- report(formula = y ~ ., data = x, tempfile(fileext = ".html"), cv = 2, repeats = 1)
+  expect_match(readLines(path, warn = FALSE), "Bacteroides fragilis \\(101\\)", all = FALSE)
 
   whole <- phyloseq::prune_samples(names(study$y)[41:80], x)
   pruned <- phyloseq::prune_taxa(phyloseq::taxa_sums(whole) > 0, whole)

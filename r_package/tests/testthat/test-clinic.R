@@ -55,7 +55,7 @@ test_that("classes have ROC curves: one for each model, or for each of several c
   scores <- validate(small_auto(class ~ rna, old), new)
   expect_draws(scores, what = "roc")
   expect_draws(scores, what = "decision_curve")
-  scores <- compare_models(Species ~ ., iris, "linear", cv = 2, repeats = 1, seed = 1)
+  scores <- compare_models(Species ~ ., unique(iris), "linear", cv = 2, repeats = 1, seed = 1)
   expect_equal(levels(ggplot2::autoplot(scores, what = "roc")$data$group), levels(iris$Species))
 })
 
@@ -119,6 +119,6 @@ test_that("a panel finds its covariates in views, and beside prefixed columns", 
     both <- validate(list(panel = panel, whole = small_auto(y ~ ., X)), X)$predictions
     expect_equal(both$predicted[1:80], unname(predict(panel, X)))
   }
-  weights <- coef(biomarkers(Species ~ ., iris, seed = 1)$panel_model)
+  weights <- coef(biomarkers(Species ~ ., unique(iris), seed = 1)$panel_model)
   expect_equal(colnames(weights), paste0("weight_", levels(iris$Species)))
 })

@@ -130,7 +130,7 @@ test_that("a waterfall has a colour for each sign", {
 
 test_that("a view that is left out differs from one that a sample lacks", {
   # The sicker were measured.
-  X <- list(rna = study$X$rna, lab = study$X$protein[study$y > 0, "p2", drop = FALSE])
+  X <- list(rna = study$X$rna, lab = study$all[study$y > 0, "p2", drop = FALSE])
   fit <- suppressWarnings(small_auto(X))
   unmeasured <- names(which(study$y <= 0))
   alone <- list(rna = X$rna[unmeasured, ])
