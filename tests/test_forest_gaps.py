@@ -76,7 +76,7 @@ def test_rows_side_by_side_get_the_bits_that_they_get_alone(case):
     found = []
     for most_leaves, tiny in ((10**9, 0), (0, 0), (0, 10**9)):
         limits = {"_MOST_LEAVES_ALONE": most_leaves, "_COST_OF_TINY_TREE": tiny}
-        with patch.multiple("sstack_py.forest._prediction", _FEWEST_TINY_TREES=1, **limits):
+        with patch.multiple("sstack_py.forest._prediction", _FEWEST_TREES_AND_ROWS=1, **limits):
             in_bag = sum_trees(forest.trees, values, np.arange(len(values)))
             found.append(np.vstack([in_bag, forest.out_of_bag(old, rows, rows)]))
     np.testing.assert_array_equal(found[1:], [found[0]] * 2)

@@ -19,9 +19,9 @@ from .simd import Pointer, advanced, bit_length, raw, where
 _LEVELS_AT_ONCE = 4
 # Rows that go down together stay in the cache, but a large tree is worth fetching only for many.
 _CELLS_IN_CACHE, _FEWEST_TOGETHER, _NODES_IN_SMALL_TREE = 1 << 15, 64, 4000
-# Rows side by side get through all of a tiny tree sooner than each gets down its own path, if there
-# are enough trees to repay laying them out. A node costs as much as two outputs of a leaf.
-_COST_OF_TINY_TREE, _FEWEST_TINY_TREES = 400, 10
+# Rows side by side get through all of a tiny tree sooner than each gets down its own path, given
+# enough trees and rows to repay laying them out. A node costs as much as two outputs of a leaf.
+_COST_OF_TINY_TREE, _FEWEST_TREES_AND_ROWS = 400, 100
 # Fewer walks than this are over before a thread has started.
 _ROWS_PER_TASK, _WALKS_PER_TASK = 2048, 50_000
 # A row that forks to more leaves of a tree than this is no longer worth walking on its own.
@@ -51,12 +51,13 @@ def sum_trees(
     """Return the sum over the trees, (rows, outputs), for some rows of `values`."""
     trees, sums = with_learnt_gaps(trees), np.zeros((len(rows), trees.leaves.shape[1]))
     n_trees, tree_size = len(trees.roots), len(trees.children) / len(trees.roots)
-    is_tiny = tree_size * (2 + sums.shape[1]) < _COST_OF_TINY_TREE and n_trees >= _FEWEST_TINY_TREES
+    is_tiny = tree_size * (2 + sums.shape[1]) < _COST_OF_TINY_TREE
+    all_side_by_side = is_tiny and min(n_trees, len(rows)) >= _FEWEST_TREES_AND_ROWS
 
     def walk(part: slice) -> None:
         given = new_rows(trees, values, rows[part])
         own, left = Skipped(skipped.by_tree, skipped.units[part]), np.arange(len(given.starts))
-        if not is_tiny:
+        if not all_side_by_side:
             room = _new_room(trees, given)
             _add_leaves(trees, given, own, room, sums[part])
             left = np.flatnonzero(room.scattered)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compile import kernel, step
-from ._rows import NewRows, Skipped, value_at
+from ._rows import NewRows, Skipped
 from ._trees import GAPS_RIGHT, IS_CATEGORY, RULE_BITS, Trees, features_used, goes_right
-from .simd import Lanes, aligned, any_bit, filled, filled_32, load_like, raw, store, where
+from .simd import Lanes, advanced, aligned, any_bit, filled, filled_64, load_like, raw, store, where
 
-_WIDTH = 32
+_WIDTH = 64
 
 
 class Block(NamedTuple):
@@ -28,22 +28,26 @@ class Block(NamedTuple):
     # (1 + limited views, width) 1 where the row is over the view's limit; the first is for no view
     over_limit: np.ndarray
     n_limits: int
+    starts: np.ndarray  # (width,) where each row begins in its table
     turns: np.ndarray  # (width,) working memory
 
 
 def new_block(given: NewRows, features: np.ndarray, width: int) -> Block:
     values, over_limit = aligned((given.n_features, width)), aligned((1 + given.n_limits, width))
-    return Block(width, features, len(features), values, over_limit, given.n_limits, aligned(width))
+    starts, turns = np.empty(width, np.int64), aligned(width)
+    return Block(width, features, len(features), values, over_limit, given.n_limits, starts, turns)
 
 
 @step
 def fill_block(block: Block, rows: NewRows, places: np.ndarray) -> None:
     """Fill it with the rows at `places`. Spare lanes repeat the last."""
+    for lane in range(block.width):
+        block.starts[lane] = rows.starts[places[min(lane, len(places) - 1)]]
     for at in range(block.n_features):
-        feature = block.features[at]
+        column = advanced(rows.cells.flat, block.features[at] * rows.cells.feature_stride)
+        into = advanced(block.values, block.features[at] * block.width)
         for lane in range(block.width):
-            place = places[min(lane, len(places) - 1)]
-            block.values[feature * block.width + lane] = value_at(rows, place, feature << RULE_BITS)
+            into[lane] = column[block.starts[lane]]
     for view in range(rows.n_limits):
         for lane in range(block.width):
             excess = rows.excess[places[min(lane, len(places) - 1)] * rows.n_limits + view]
@@ -99,7 +103,7 @@ def _write_sums(
     sums: np.ndarray,
 ) -> None:
     trees, block, room = raw(forest), raw(empty), raw(arrays)
-    n_outputs, n_bytes, ones = sums.shape[1], forest.subsets.shape[1], filled_32(room.parts, 1)
+    n_outputs, n_bytes, ones = sums.shape[1], forest.subsets.shape[1], filled_64(room.parts, 1)
     for first in range(0, len(places), _WIDTH):
         own = places[first : first + _WIDTH]
         fill_block(block, raw(given), own)
@@ -125,8 +129,9 @@ def _write_sums(
                         node, parts = child + 1, right
                 for output in range(n_outputs):
                     leaf = trees.leaves[trees.rules[node] * n_outputs + output]
-                    total = load_like(ones, room.totals, output * _WIDTH)
-                    store(room.totals, output * _WIDTH, total + parts * leaf)
+                    if leaf:  # Most leaves hold only one class.
+                        total = load_like(ones, room.totals, output * _WIDTH)
+                        store(room.totals, output * _WIDTH, total + parts * leaf)
         for lane in range(len(own)):
             for output in range(n_outputs):
                 sums[own[lane], output] = room.totals[output * _WIDTH + lane]

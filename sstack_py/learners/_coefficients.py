@@ -17,8 +17,8 @@ from .._tasks import run_tasks
 from ._protocol import Repredict
 from ._scaling import Scaling
 
-# A batch's scaled numbers stay in the processor's cache.
-_CELLS_PER_BATCH, _FEWEST_ROWS_PER_BATCH = 1 << 17, 32
+# A batch stays in the cache, and is long enough that threads seldom wait for Python.
+_CELLS_PER_BATCH, _FEWEST_ROWS_PER_BATCH = 1 << 19, 32
 
 
 @dataclass(frozen=True, eq=False)

@@ -131,13 +131,18 @@ def _gather(
         start, level, knee = feature_starts[feature], settings[0, feature], settings[1, feature]
         low, high = settings[2, feature], settings[3, feature]
         centre, factor = settings[4, feature], settings[5, feature]
-        for row in range(len(row_starts)):
-            value = flat[np.uint64(start + row_starts[row])]
+        own = numbers[feature]
+        # Each step has a loop of its own, so that the plain ones use vectors.
+        for row in range(len(own)):
+            own[row] = flat[np.uint64(start + row_starts[row])]
+        for row in range(len(own) if level >= 0 or knee else 0):
+            value = own[row]
             if level >= 0 and value == value:
                 value = 1.0 if value == level else 0.0
-            value = _logged(value, knee) if knee else value
-            value = low if value < low else value
-            numbers[feature, row] = ((high if value > high else value) - centre) * factor
+            own[row] = _logged(value, knee) if knee else value
+        for row in range(len(own)):
+            value = low if own[row] < low else own[row]
+            own[row] = ((high if value > high else value) - centre) * factor
 
 
 @step

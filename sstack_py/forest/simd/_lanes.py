@@ -128,7 +128,7 @@ def _counter(width: int) -> Any:
 
 # `filled(like, value)` gives lanes that all hold `value`. They are like other lanes, or else four
 # of a pointer's elements, or as many as the name says.
-filled, filled_8, filled_16, filled_32 = map(_filler, (4, 8, 16, 32))
+filled, filled_8, filled_16, filled_64 = map(_filler, (4, 8, 16, 64))
 # The lanes' own numbers, from 0.
 counting_4, counting_8 = _counter(4), _counter(8)
 
