@@ -110,9 +110,8 @@ def test_part_of_a_cohort_in_another_unit_gets_a_warning_and_codes_are_refused()
     model = ss.ForestRegressor(2, n_jobs=1).fit(clinic, y)
     with pytest.warns(UserWarning, match="'age' was within"):
         model.predict(clinic.assign(age=clinic["age"] * np.where(clinic.index < 60, 365, 1)))
-    for code in (8, -3):
-        with pytest.raises(ss.InputError, match=f"'stage'.* is {code} "):
-            model.predict(clinic[:1].assign(stage=code))
+    with pytest.raises(ss.InputError, match=r"'stage'.* is -3 "):
+        model.predict(clinic[:1].assign(stage=-3))
 
 
 def test_log_ratios_that_vary_between_samples_are_refused_in_a_smaller_base():

@@ -7,7 +7,7 @@ import numpy as np
 # 9, 99, 999 and so on, with their neighbours for "refused" and "not applicable".
 _CODES: list[float] = [int(digit * length) for digit in "789" for length in range(2, 10)]
 _CODES += [10**length - less for length in range(2, 10) for less in (2, 3)]
-_CODES += [8, 9, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
+_CODES += [9, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
 _ALL_CODES = np.array([*_CODES, *(-code for code in _CODES), -7, -3, -1], float)
 
 
