@@ -95,7 +95,7 @@ def _are_rare(
 ) -> np.ndarray:
     """Return which of the `asked`, among distinct samples, no pair would share by chance."""
     enough = np.log(n_pairs / _FALSE_DISCOVERY_RATE)
-    if_independent, surprise, met = of_outcome.copy(), of_outcome, set()
+    if_independent, surprise, met = of_outcome.copy(), of_outcome.copy(), set()
     # Features go together, so what a suspect shares with one of m other people has a chance of
     # 1/m, however rare each value is. Only where the two differ is there further evidence.
     suspects = np.flatnonzero(asked)
@@ -108,8 +108,9 @@ def _are_rare(
         ).any():
             met.add(key)
             if_independent += own
-            beyond += own[:, None] * (cells[suspects, None] != cells[others])
-            surprise = np.minimum(if_independent, of_outcome + beyond.min(axis=1))
+            at = np.flatnonzero((own > 0) & (surprise <= enough))  # The others are settled.
+            beyond[at] += own[at, None] * (cells[suspects[at], None] != cells[others])
+            surprise[at] = np.minimum(if_independent[at], of_outcome[at] + beyond[at].min(axis=1))
         if len(met) > 1 and surprise.min() > enough:
             break
     # Benjamini and Hochberg's rule: the more matches there are, the less each must prove.
