@@ -116,19 +116,26 @@ def design_of(n_samples: int, parts: Iterable[np.ndarray]) -> np.ndarray:
 
 def bend_the_terms(covariates: Sequence[Covariate], terms: np.ndarray) -> np.ndarray:
     """Tell for each covariate whether many of these terms follow it along a curve."""
-    terms, n = standardised(terms.astype(float))[0], terms.shape[1]
-    lines = design_of(n, (one.line for one in covariates))
+    known, terms, n = ~np.isnan(terms), standardised(terms.astype(float))[0], terms.shape[1]
+    lines, has_gaps = design_of(n, (one.line for one in covariates)), ~known.all(axis=1)
 
     def left_by(design: np.ndarray) -> np.ndarray:
         products = terms @ design.T
-        return dot(terms, terms) - dot(products, products) / n
+        slopes = products / n
+        for at in np.flatnonzero(has_gaps):
+            slopes[at] = np.linalg.lstsq(design.T[known[at]], terms[at, known[at]])[0]
+        return dot(terms, terms) - dot(products, slopes)
+
+    straight = left_by(lines)
 
     def bends(curve: np.ndarray) -> bool:
         both = design_of(n, [lines, curve])
-        if not len(lines) < len(both) < n:
+        if len(both) == len(lines):
             return False
-        shares = np.clip(1 - ratio(left_by(both), left_by(lines)), 0, 1)[left_by(lines) > 1e-6]
-        p_values = special.betaincc((len(both) - len(lines)) / 2, (n - len(both)) / 2, shares)
+        freedom = known.sum(axis=1) - len(both)
+        can_tell = (straight > 1e-6) & (freedom > 0)
+        shares = np.clip(1 - ratio(left_by(both), straight), 0, 1)[can_tell]
+        p_values = special.betaincc((len(both) - len(lines)) / 2, freedom[can_tell] / 2, shares)
         return bool((p_values < _BENDING_P).sum() > _BENDING_SHARE * len(terms))
 
     return np.array([bends(one.curve) for one in covariates], bool)

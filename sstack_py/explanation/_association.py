@@ -110,6 +110,17 @@ class NullModel(ABC):
         return np.maximum(self._n_units - self._rank - 1, 0)
 
     @cached_property
+    def _share_left(self) -> np.ndarray:
+        """The share of the errors' variance that fitting the covariates leaves in the residuals.
+
+        That is 1 less the mean leverage, in the model's weights: 1 − rank / n for numbers. Where
+        the covariates all but separate the outcomes, few samples have weight, and little is left.
+        """
+        weighed = np.stack([self.fit.weigh(row[None]) for row in self.covariates], axis=1)
+        taken = dot(weighed, self._inverse @ weighed).sum(axis=1)
+        return 1 - ratio(taken, self.fit.variances().sum(axis=1))
+
+    @cached_property
     def dispersion(self) -> np.ndarray:
         return np.ones(len(self.known))
 
@@ -128,7 +139,7 @@ class NullModel(ABC):
             left = self.fit.residuals - ratio(value, information)[:, None] * weighed
             design_effect = self._design_effect(terms, left)
         is_testable = np.minimum(information, design_effect) > _LEAST_INFORMATION
-        is_testable &= (self._freedom > 0) & (self.dispersion > 0)
+        is_testable &= (self._freedom > 0) & (self._share_left > 0) & (self.dispersion > 0)
         return Scores(terms, value, information, design_effect, is_testable)
 
     def _design_effect(self, terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
@@ -145,7 +156,7 @@ class NullModel(ABC):
         units = self.units
         n_others = units.sums(self.known)[:, units.groups] - 1
         correlation = ratio(units.cross_products(residuals), dot(residuals**2, n_others))
-        scaled = terms * np.sqrt(self.fit.variances)
+        scaled = terms * np.sqrt(self.fit.variances())
         return correlation * ratio(units.cross_products(scaled), dot(scaled, scaled))
 
     def joint_p_value(self, terms: np.ndarray) -> float:
@@ -166,8 +177,9 @@ class NullModel(ABC):
 
     def _inflation(self, scores: Scores) -> np.ndarray:
         """Return by how much a score's variance exceeds the model's own."""
-        # Fitting the covariates has made the residuals smaller than the errors.
-        return scores.design_effect * self._n_units / (self._freedom + 1)
+        # With groups, each covariate costs a group's degree of freedom rather than a sample's.
+        for_groups = (1 - self._rank / self.n_samples) / (1 - self._rank / self._n_units)
+        return scores.design_effect * for_groups / self._share_left
 
     def _deviates(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
         """Return the scores' sizes in standard errors, and the same by their true tails."""

@@ -162,6 +162,11 @@ def _notes(study: MarkerStudy, scans: list[_Scan], n_untested: int, panel_size: 
     notes, rows = [*study.notes], "pair(s)" if study.names else "feature(s)"
     if curved := [name for name in study.covariates if any(name in s.curved for s in scans)]:
         notes.append(f"A straight line did not fit {some(curved)}, so a curve is adjusted for.")
+    if any(response.for_tests is not None for response in study.responses):
+        notes.append(
+            "A few extreme outcomes would rule the tests, so p_value and direction are for their "
+            "ranks. The effect is a difference in the mean, which those few can even reverse."
+        )
     if n_untested:
         notes.append(
             f"{n_untested} {rows} were not tested: the feature is nearly constant, or the "

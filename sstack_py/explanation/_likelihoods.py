@@ -31,7 +31,7 @@ class Fit(NamedTuple):
 
     value: np.ndarray
     residuals: np.ndarray  # observed minus expected, which is the gradient
-    variances: np.ndarray  # of the residuals, up to the dispersion
+    variances: Callable[[], np.ndarray]  # of the residuals, up to the dispersion
     weigh: Callable[[np.ndarray], np.ndarray]  # multiplies by the negative Hessian
 
     def information(self, design: np.ndarray) -> np.ndarray:
@@ -49,7 +49,8 @@ class Normal:
 
     def __call__(self, predictor: np.ndarray, known: np.ndarray) -> Fit:
         residuals = (self.y - predictor) * known
-        return Fit(-dot(residuals, residuals) / 2, residuals, known * 1.0, lambda x: x * known)
+        value = -dot(residuals, residuals) / 2
+        return Fit(value, residuals, lambda: known * 1.0, lambda x: x * known)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +62,8 @@ class Logistic:
         odds_against = np.exp(np.minimum(-signs * predictor, -_LEAST_LOG_HAZARD)) * known
         right = 1 / (1 + odds_against)
         wrong = odds_against * right
-        variances = right * wrong
-        return Fit(np.log(right).sum(axis=-1), signs * wrong, variances, lambda x: x * variances)
+        value, variances = np.log(right).sum(axis=-1), right * wrong
+        return Fit(value, signs * wrong, lambda: variances, lambda x: x * variances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,8 @@ class Multinomial:
             means = by_class(expected * x).sum(axis=1)
             return expected * (x - np.tile(means, len(self.y)))
 
-        return Fit(dot(observed, logs), observed - expected, expected * (1 - expected), weigh)
+        value = dot(observed, logs)
+        return Fit(value, observed - expected, lambda: expected * (1 - expected), weigh)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +108,12 @@ class Cox:
             means = sets.total(hazards * x, gone) / at_risk
             return expected * x - hazards * sets.accumulated(counts * means / at_risk, gone)
 
+        def variances() -> np.ndarray:
+            squares = hazards**2 * sets.accumulated(counts / at_risk**2, 1 - (1 - gone) ** 2)
+            return np.maximum(expected - squares, 0)
+
         value = (counts * (logs[:, sets.events] - np.log(at_risk))).sum(axis=-1)
-        return Fit(value, self.y[:, 1] * known - expected, expected, weigh)
+        return Fit(value, self.y[:, 1] * known - expected, variances, weigh)
 
 
 class _RiskSets:

@@ -35,8 +35,8 @@ class Biomarkers(Summarised):
           is Benjamini and Hochberg's. A feature that could not be tested has no p and a q of 1.
         - `cluster`: findings that are strongly correlated share a number, and the first leads.
         - `p_heterogeneity`, with `by`: for the claim that the effect differs between the levels.
-        - `direction`: +1 or -1, the effect's side. `level` and `label` are the level of a category,
-          and the class, that stand out most.
+        - `direction`: +1 or -1, the side that the test points to. `level` and `label` are the level
+          of a category, and the class, that stand out most.
         - `importance`: the share of the outcome's variance, beyond the covariates, that the
           feature alone predicts in samples that did not fit it.
         - `stability`: the share of random halves of the samples in which it is among the strongest.

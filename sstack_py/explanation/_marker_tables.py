@@ -34,8 +34,7 @@ def marker_table(study: MarkerStudy, tested: pd.DataFrame, fdr: float) -> pd.Dat
         "q_value": q,
         "cluster": numbers,
         **tested.filter(["p_heterogeneity"]),
-        "direction": np.sign(tested["estimate"]),
-        **tested[["importance", "stability"]],
+        **tested[["direction", "importance", "stability"]],
         "level": terms.levels[at],
         "label": np.array(labels, object)[tested["response"]],
         "sd": terms.spreads[at],
@@ -101,11 +100,14 @@ def within_levels(study: MarkerStudy, tested: pd.DataFrame) -> tuple[pd.DataFram
     def total(values: pd.Series) -> pd.Series:
         return values.groupby(level=0).transform("sum")
 
-    weights = np.maximum(rows["error"], 1e-12) ** -2
+    # Cochran takes each estimate to be normal, which one from few samples or carriers is not. So
+    # each gets the least error that agrees with its own interval, and with its own test's tail.
+    usual = special.ndtri(0.975)
+    deviates = np.maximum(-special.ndtri(rows["p_value"] / 2), usual)
+    errors = np.maximum(rows["reach"] / usual, rows["estimate"].abs() / deviates)
+    weights = np.maximum(errors, 1e-12) ** -2
     misses = rows["estimate"] - total(weights * rows["estimate"]) / total(weights)
-    # An error from few samples is itself uncertain, which its interval allows for.
-    deviates = special.ndtri(0.975) * misses / np.maximum(rows["reach"], 1e-12)
-    sums = (deviates**2).groupby(level=0).agg(["sum", "size"])
+    sums = (weights * misses**2).groupby(level=0).agg(["sum", "size"])
     p_values = special.chdtrc(sums["size"] - 1.0, sums["sum"]).where(sums["size"] > 1)
     names = feature_names(study, rows.index.to_numpy(int))
     table = rows.assign(**_effects(study, rows), view=names["view"], feature=names["feature"])

@@ -17,11 +17,11 @@ import pandas as pd
 from scipy import stats
 
 from .._tasks import run_tasks
-from ..data import unchecked
+from ..data import as_text, unchecked
 from ..evaluation import Predictions, Scorer, Split, make_splits, scoring_outcome
 from ..models import WithRiskGroups
 from ..outcomes import Labelled, Outcome
-from ._formula import Formula, number, rounded
+from ._formula import Formula, rounded
 from ._likelihoods import fit_ridge
 from ._marker_study import MarkerStudy
 from ._marker_tables import feature_names, q_values
@@ -64,6 +64,12 @@ class _Path(NamedTuple):
         model._finish(take(self.data, self.rows), self.formulas[place])
         return model
 
+    def predictions(self, place: int, outcome: Outcome) -> Predictions:
+        with unchecked():
+            model = self.model(place)
+        outputs = model._outputs_to_score(self.data.table, outcome)
+        return Predictions(outputs, outputs)
+
 
 def make_panel(
     study: MarkerStudy,
@@ -75,20 +81,23 @@ def make_panel(
     verbose: bool | None,
 ) -> Panel:
     """Return the panel of the whole study, given its scan."""
-    everyone, found = np.arange(len(study.data.y)), _found(tested, fdr)
+    everyone, found = np.arange(len(study.data.y)), _found(tested, len(tested), fdr)
     if not len(found) and study.all_covariates.columns.empty:
         return Panel()
     chosen = choose_panel(study, everyone, found, size) if len(found) else found
     splits = make_splits(study.data, min(_N_FOLDS, len(np.unique(units_of(study.data)))), 1, rng)
-    shared, tasks = (study, fdr, size if len(found) else 0), [(split,) for split in splits]
+    shared, tasks = (
+        (study, len(tested), fdr, size if len(found) else 0),
+        [(split,) for split in splits],
+    )
     folds = list(
         run_tasks(_fit_fold, tasks, n_jobs, shared=shared, label="panels", verbose=verbose)
     )
     outcome = scoring_outcome(study.data, splits, study.outcome.pos_label)
     full, base = (_held_out(folds, outcome, allowed) for allowed in (_HAS_PANEL, ~_HAS_PANEL))
 
-    best = _best(np.sum([fold.held_out for fold in folds], axis=0), _HAS_PANEL)
-    model = _fit_path(study, everyone, chosen).model(best)
+    path, total = _fit_path(study, everyone, chosen), np.sum([one.held_out for one in folds], 0)
+    model = path.model(_best(total, _HAS_PANEL))
     model.study_views_, model.verdict_ = list(study.data.table.schema.views), ""
     if isinstance(model, WithRiskGroups):
         order = np.argsort(np.concatenate([split.test for split in splits]))
@@ -101,23 +110,33 @@ def make_panel(
     name = "covariates + panel" if has_covariates else "panel"
     scorer = Scorer.of_folds(study.data, splits, {name: full, "covariates": base}, outcome)
     resampled = scorer.resampled(rng)
-    scores, gain = scorer.table_of(resampled), _gain(scorer, resampled)
+    # Each sample is both learnt from and tested, which can double the variance.
+    scores, gain = scorer.table_of(resampled), _gain(scorer, resampled, inflation=2)
+    # The folds choose from fewer samples and so do worse than the panel that ships, often by much.
+    # That one does better on its own samples than on new ones, which bounds its gain from above.
+    fits = {name: _HAS_PANEL, "covariates": ~_HAS_PANEL}
+    own = {key: path.predictions(_best(total, allowed), outcome) for key, allowed in fits.items()}
+    apparent = Scorer.of_cohort(own, study.data.y, study.data.groups, outcome)
+    gain["high"] = gain["high"].clip(lower=_gain(apparent, apparent.resampled(rng))["high"])
     scores = scores if has_covariates else scores[scores["model"] == name]
     model.verdict_ = _verdict(gain, outcome, len(chosen), has_covariates)
     return Panel(feature_names(study, chosen).reset_index(drop=True), model, scores, gain)
 
 
-def _found(tested: pd.DataFrame, fdr: float) -> np.ndarray:
-    return tested.index.to_numpy(int)[q_values(tested["p_value"].to_numpy()) < fdr]
+def _found(tested: pd.DataFrame, n_features: int, fdr: float) -> np.ndarray:
+    """Those of the `n_features` that are not among the `tested` count as having a p-value of 1."""
+    p_values = np.r_[tested["p_value"], np.ones(max(n_features - len(tested), 0))]
+    return tested.index.to_numpy(int)[q_values(p_values)[: len(tested)] < fdr]
 
 
-def _fit_fold(study: MarkerStudy, fdr: float, size: int, split: Split) -> _Path:
+def _fit_fold(study: MarkerStudy, n_features: int, fdr: float, size: int, split: Split) -> _Path:
     chosen = np.empty(0, int)
     if size:
         scanner = study.scanner.among(np.isin(np.arange(len(study.data.y)), split.train))
+        scanner = scanner.shortlist(study.regression, study.responses, fdr)
         tested = scanner.scan(study.regression, study.responses, with_effects=False).table
         # A fold has fewer samples than the study, so it keeps its best feature even if not found.
-        candidates = tested.index.to_numpy(int)[: max(len(_found(tested, fdr)), 1)]
+        candidates = tested.index.to_numpy(int)[: max(len(_found(tested, n_features, fdr)), 1)]
         chosen = choose_panel(study, split.train, candidates, size) if len(tested) else chosen
     return _fit_path(study, split.train, chosen)
 
@@ -150,24 +169,21 @@ def _best(log_likelihoods: np.ndarray, allowed: np.ndarray) -> int:
 
 def _held_out(folds: list[_Path], outcome: Outcome, allowed: np.ndarray) -> list[Predictions]:
     """Return each fold's predictions, under the penalties that did best in the other folds."""
-    total, fits = np.sum([fold.held_out for fold in folds], axis=0), []
-    for fold in folds:
-        with unchecked():
-            model = fold.model(_best(total - fold.held_out, allowed))
-        outputs = model._outputs_to_score(fold.data.table, outcome)
-        fits.append(Predictions(outputs, outputs))
-    return fits
+    total = np.sum([fold.held_out for fold in folds], axis=0)
+    return [fold.predictions(_best(total - fold.held_out, allowed), outcome) for fold in folds]
 
 
-def _gain(scorer: Scorer, resampled: Mapping[tuple[str, str], np.ndarray]) -> pd.DataFrame:
+def _gain(
+    scorer: Scorer, resampled: Mapping[tuple[str, str], np.ndarray], inflation: float = 1
+) -> pd.DataFrame:
     """Return by how much the first model beats the second, from their paired resamples."""
     (full, base), rows = scorer.models, []
     for name, metric in scorer.outcome.metrics.items():
         if metric.ideal is None:
             gain = float(scorer.score(full, name) - scorer.score(base, name))
             gain *= -1 if metric.lower_is_better else 1
-            # Each sample is both learnt from and tested, which can double the variance.
-            error = np.sqrt(2) * pd.Series(resampled[full, name] - resampled[base, name]).std()
+            spread = pd.Series(resampled[full, name] - resampled[base, name]).std()
+            error = np.sqrt(inflation) * spread
             reach = error * stats.t.ppf(0.975, scorer.counts(full, name).n_rarer - 1)
             rows.append((name, gain, gain - reach, gain + reach))
     return pd.DataFrame(rows, columns=["metric", "gain", "low", "high"])
@@ -178,7 +194,7 @@ def _verdict(gain: pd.DataFrame, outcome: Outcome, size: int, has_covariates: bo
     mean, low, high = gain.set_index("metric").loc[name]
     rival = "the covariates" if has_covariates else "a model without features"
     says = f"adds to {rival}" if low > 0 else f"adds nothing to {rival}, as far as this study shows"
-    mean, *ends = map(number, rounded(np.array([mean, low, high], float), 2))
+    mean, *ends = map(as_text, rounded(np.array([mean, low, high], float), 2).tolist())
     interval = "" if np.isnan(low) else f" [{ends[0]}, {ends[1]}]"
     return (
         f"The panel of {size} feature(s) {says}: on samples that did not choose it, the gain in "

@@ -15,6 +15,7 @@ from ._association import Units
 from ._formula import Formula
 from ._likelihoods import ratio
 from ._marker_study import MarkerStudy
+from ._terms import count_ends
 
 _ENTRY_P = 0.05
 
@@ -50,9 +51,16 @@ def choose_panel(
 def standard_terms(
     formula: Formula, table: Table, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return (terms, rows) around their means, in standard deviations, and 1 over those."""
+    """Return (terms, rows) around their means, in standard deviations, and 1 over those.
+
+    A term with two values is scaled as if they were equally common. By its own small spread, a
+    mutation in three patients would hardly be shrunk at all.
+    """
     centred = (formula.terms(table.values, rows) - formula.design.fill).T
-    factors = ratio(np.ones(len(centred)), centred.std(axis=1) * (np.ptp(centred, axis=1) > 0))
+    (low, high), counts = count_ends(centred)
+    is_pair = counts.sum(axis=0) >= np.count_nonzero(centred, axis=1)  # Gaps are 0.
+    spreads = np.where(is_pair, (high - low) / 2, centred.std(axis=1))
+    factors = ratio(np.ones(len(centred)), spreads * (low < high))
     return centred * factors[:, None], factors
 
 

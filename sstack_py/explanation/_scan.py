@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special, stats
 
 from ..data import Table
 from ._adjustment import Covariate, bend_the_terms, design_of
 from ._association import NullModel, Scores, Units
 from ._halves import N_HALVES, in_halves, stability
+from ._likelihoods import dot, ratio
 from ._responses import Regression, Response
 from ._terms import Terms, batches, count_ends
 
@@ -24,7 +27,9 @@ _STRAIGHT_P = 0.01
 _SAMPLES_PER_BEND = 8
 # So many of a view's terms tell whether it bends with a covariate.
 _N_WATCHED = 200
-_MEASURES = ["p_value", "statistic", "estimate", "error", "reach", "importance"]
+# A shortlist has at least so many terms.
+_SHORTEST_LIST = 200
+_MEASURES = ["p_value", "statistic", "estimate", "error", "reach", "importance", "direction"]
 
 
 class _View(NamedTuple):
@@ -85,6 +90,32 @@ class Scanner:
         views = (view._replace(terms=np.intersect1d(view.terms, terms)) for view in self.views)
         return replace(self, views=[view for view in views if len(view.terms)])
 
+    def shortlist(self, regression: Regression, responses: list[Response], fdr: float) -> Scanner:
+        """Return the scanner without the features that are far from being found.
+
+        Their partial correlations tell that, at a small share of a scan's cost. They say too
+        little of a feature with gaps, or of samples in groups, so those are all kept.
+        """
+        if self.groups is not None or len(self.terms.values) <= _SHORTEST_LIST:
+            return self
+        squares = np.zeros(len(self.terms.values))
+        for view, response in product(self.views, responses):
+            model = self._null_models(view, regression, response)[0]
+            residuals = model.fit.residuals
+            design = np.vstack([residuals, model.covariates]).astype(np.float32)
+            for part in batches(len(view.terms), len(view.rows)):
+                places = view.terms[part]
+                values = self.terms.values[places].take(view.rows, axis=1)
+                products = values @ design.T
+                left = dot(values, values) - dot(products[:, 1:], products[:, 1:]) / len(view.rows)
+                own = ratio(products[:, 0] ** 2, left * np.mean(residuals**2))
+                squares[places] = np.maximum(squares[places], own)
+        has_gaps, squares = np.isnan(squares), np.nan_to_num(squares)
+        p_values = 2 * special.ndtr(-np.sqrt(squares))
+        kept = stats.false_discovery_control(np.where(has_gaps, 0, p_values)) < 2 * fdr
+        kept[np.argpartition(-squares, _SHORTEST_LIST)[:_SHORTEST_LIST]] = True
+        return self.of_terms(np.flatnonzero(np.isin(self.terms.columns, self.terms.columns[kept])))
+
     def scan(
         self,
         regression: Regression,
@@ -108,6 +139,7 @@ class Scanner:
                         continue
                     n_samples[places[at]] = model.n_samples
                     found[places[at], :2] = np.transpose(model.test(scores))
+                    found[places[at], 6] = np.sign(scores.value)
                     if halves is not None:
                         found[places[at], 5], in_half[places[at]] = in_halves(
                             model, scores, halves[view.rows]
