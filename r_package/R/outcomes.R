@@ -68,6 +68,17 @@ surv_table <- function(columns) {
   new_table(columns, NULL, length(columns[[1]]))
 }
 
+# `Surv(d$time, d$CNSR)` has lost the name which says that 1 is no event; its `call` still has it.
+check_event_name <- function(surv, call) {
+  event <- surv_arguments(call)[[2]]
+  if (is_call_to(event, c("$", "[["))) event <- event[[3]]
+  if ((is.name(event) || is.character(event)) && attr(surv, "type") == "right") {
+    columns <- stats::setNames(columns_of(unclass(surv), "y"), c("time", as.character(event)))
+    y <- bridge()$outcome(as_table(surv_table(columns), NULL, "y"), FALSE, TRUE)
+    call_python(bridge()$check_survival, list(y))
+  }
+}
+
 times_and_events <- function(surv) {
   switch(attr(surv, "type"),
     right = {

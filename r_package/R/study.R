@@ -3,6 +3,7 @@
 # Returns the data as `X`, and `y` or NULL, from the many ways in which R lets them be given.
 data_and_outcome <- function(X, y, data, formula, assay) {
   given <- Filter(Negate(is.null), list(X = if (!missing(X)) X, y = if (!missing(y)) y))
+  if (inherits(given$y, "Surv")) check_event_name(given$y, substitute(y, parent.frame()))
   if (!is.null(formula) && !inherits(formula, "formula")) {
     refuse("formula must be a formula, such as y ~ .; got ", class(formula)[1], ".")
   }

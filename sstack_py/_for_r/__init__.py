@@ -8,6 +8,7 @@ from ..evaluation import ranked_outcomes
 from ._calls import (
     account,
     ask_panel,
+    check_survival,
     features,
     fit,
     held_out,
@@ -33,6 +34,7 @@ __all__ = [
     "account",
     "ask_panel",
     "calibration",
+    "check_survival",
     "features",
     "fit",
     "held_out",

@@ -16,7 +16,7 @@ from ..cran import RList
 from ..data import SamplesWithoutViews, as_text, feature_sources, has_ids, is_numbering, text_index
 from ..models import MemberModel
 from ..multiview import MultiViewStackClassifier
-from ..outcomes import ManyNumbers, choose_kind, expected_events, holds_many_outcomes
+from ..outcomes import ManyNumbers, Survival, choose_kind, expected_events, holds_many_outcomes
 from ..saving import from_bytes, from_release_1_pickle, save
 from ._conversions import Live
 
@@ -47,6 +47,11 @@ def task_of(y: pd.DataFrame) -> str:
     if is_pair and y[1].nunique() <= 2:
         return "survival"
     return "regression" if holds_many_outcomes(y) else choose_kind(y).task
+
+
+def check_survival(y: pd.DataFrame) -> None:
+    """Raise what reading these times and events would."""
+    Survival.values(Survival.source(y, "y"))
 
 
 def fit(

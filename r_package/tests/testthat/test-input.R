@@ -8,7 +8,7 @@ test_that("integer and logical NA are gaps", {
 })
 
 test_that("NA in an outcome leaves the sample out, and in groups is refused", {
-  for (y in list(setNames(1:80, names(study$y)), study$y > 0, study$classes)) {
+  for (y in list(setNames(rep(1:20, 4), names(study$y)), study$y > 0, study$classes)) {
     y[2] <- NA
     expect_equal(small_auto(y = y)$n_samples, 79)
   }

@@ -43,3 +43,13 @@ test_that("a factor's second level is positive, in every analysis and any cohort
     expect_equal(unique(unlist(found)), levels[2])
   }
 })
+
+test_that("the name of the event is heeded where Surv() is written out as y", {
+  trial <- data.frame(days = cohort$days, CNSR = 1 - cohort$dead, status = 1 + cohort$dead)
+  Surv <- survival::Surv
+  fit <- function(...) AutoStack(features, ..., n_estimators = 10)
+  expect_error(AutoStack(features, Surv(trial$days, trial$CNSR)), "'CNSR' leaves open")
+  expect_error(biomarkers(features, Surv(trial$days, trial[["CNSR"]])), "'CNSR' leaves open")
+  expect_equal(events_of(fit(Surv(trial$days, trial$CNSR == 0))), cohort$dead)
+  expect_equal(events_of(fit(Surv(trial$days, trial$status))), cohort$dead)
+})
