@@ -19,6 +19,7 @@ from ..models import FittedMember, ForestClassifier, ForestRegressor, MemberMode
 from ..outcomes import BaselineHazard, Classes, Numbers, Survival, TimeScale
 from ._autostack_kinds import AUTOSTACK_KINDS
 from ._kind import Kind, estimator
+from ._tree_kind import TreeKind
 
 _FOREST = "n_estimators max_features min_samples_split min_samples_leaf max_depth max_samples"
 _BOOSTING = "n_estimators estimator n_trees max_features edge voting"
@@ -69,7 +70,7 @@ _PARTS = {
     "member": Kind(FittedMember, "name views n_samples predictor"),
     "constant": Kind(ConstantPredictor, "outputs"),
     "forest": Kind(ForestPredictor, "trees is_rate"),
-    "trees": Kind(
+    "trees": TreeKind(
         Trees,
         "roots children rules thresholds leaves subsets "
         "right_shares learnt_gaps limited_view gap_limits",
