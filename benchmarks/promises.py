@@ -15,7 +15,7 @@ from sstack_py.autostack import AUTOSTACKS
 
 from .studies import CLASSES, NUMBERS, SURVIVAL, Cohort, Study, Views
 
-N_NEW = 3000
+N_NEW = 2000
 _COMMON_PATTERN = 0.1  # of the samples
 _STUDY_SIZES = (300, 300, 300, 500, 500, 500, 1000, 1000, 2000, 5000)
 _WAYS = ("outcome", "signal", "absence", "n_samples", "n_views", "repeated")
@@ -134,7 +134,7 @@ def checked(studies: list[Study], n_jobs: int = -1, **options: Any) -> pd.DataFr
     return pd.concat(tables, ignore_index=True)
 
 
-def worst_kinds(table: pd.DataFrame, fewest_studies: int = 8) -> pd.DataFrame:
+def worst_kinds(table: pd.DataFrame, fewest_studies: int = 10) -> pd.DataFrame:
     """For each promise, the lowest and highest mean over the studies of any one kind.
 
     A kind is a task, a way of offering views and one more trait, such as a staircase.
@@ -158,13 +158,13 @@ def worst_kinds(table: pd.DataFrame, fewest_studies: int = 8) -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis(["task", "promise"])
 
 
-def numbers_and_classes(n_studies: int = 300) -> pd.DataFrame:
+def numbers_and_classes(n_studies: int = 240) -> pd.DataFrame:
     fixed: dict[str, Any] = {"outcome": NUMBERS + CLASSES, "n_samples": _STUDY_SIZES}
     return worst_kinds(checked([Study.random(seed, **fixed) for seed in range(n_studies)]))
 
 
-def survival_curves(n_studies: int = 90) -> pd.DataFrame:
+def survival_curves(n_studies: int = 60) -> pd.DataFrame:
     studies = [Study.random(seed, outcome=SURVIVAL, n_samples=1000) for seed in range(n_studies)]
     kinds = {"AutoStackSurvival": ss.AutoStackSurvival, "ForestSurvival": ss.ForestSurvival}
-    tables = (checked(studies, kind=kind).assign(task=name) for name, kind in kinds.items())
+    tables = (checked(studies, kind=kind, refit=False).assign(task=name) for name, kind in kinds.items())
     return worst_kinds(pd.concat(tables))

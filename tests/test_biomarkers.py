@@ -47,7 +47,7 @@ def test_generated_studies_have_few_findings_in_their_view_of_noise():
     assert np.mean([markers.generated_run(seed) for seed in range(40)]) <= 0.1
 
 
-@pytest.mark.parametrize("name", ["franzosa_ibd metabolome", "infant_age genera, repeated"])
+@pytest.mark.parametrize("name", ["franzosa_ibd metabolome", "mars_ibs genera, repeated"])
 def test_few_findings_are_from_a_shuffled_copy_of_a_real_table(shared, name):
     runs = [markers.planted_run(name, kind, seed) for kind in OUTCOMES for seed in range(4)]
     n_found, false = np.mean(runs, axis=0)

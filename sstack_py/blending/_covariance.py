@@ -28,6 +28,12 @@ class Moments:
     presence_rates: np.ndarray  # (views,)
     presence_covariance: np.ndarray  # (views, views)
 
+    @property
+    def outcome_variance(self) -> float:
+        """Its whole variance, with what presence explains."""
+        effects = self.effects[-1]
+        return float(self.covariance[-1, -1] + np.vdot(effects, self.presence_covariance @ effects))
+
     def given(self, has: np.ndarray, offered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the means, (patterns, columns, outputs), and the covariance, for each pattern.
 

@@ -4,7 +4,8 @@ Time is cut into a few periods with equal numbers of events. In each, the log ha
 
 - the risk, with a slope near 1 that may differ above and below the average;
 - the *trend*: how fast a sample's log hazard rises from the earliest events to the latest;
-- the variances of both that the sample's views do not show. Samples that differ in unseen ways
+- the part of the risk that is due to an absence, which may tell most of early events;
+- the variances of risk and trend that the views do not show. Samples that differ in unseen ways
   have a mixture's curve: steeper at first, flatter later, and less tied to the risk that is seen.
 """
 
@@ -32,7 +33,8 @@ from ._regression import Blending
 from ._trials import Trials
 
 _MOST_PERIODS, _EVENTS_PER_PERIOD = 10, 30
-# How far a period's coefficient may lie from its prior, as a standard deviation.
+# How far a period's slopes on the risk and the trend may lie from their prior, as a standard
+# deviation. The other terms follow the pattern of views, which many samples share, and get 1.
 _SPREAD = 0.3
 _VARIANCE_OF_A_RANK = 1 / 12
 
@@ -107,11 +109,12 @@ class Forecast(NamedTuple):
     """The risks or the trends of some samples."""
 
     values: np.ndarray  # (..., samples)
-    variances: np.ndarray  # (samples,) of such values, among samples with the same views
+    expected: np.ndarray  # (samples,) the part of them that is due to which views the sample has
+    variances: np.ndarray  # (samples,) of the true values, that those views show
 
     @classmethod
     def of(cls, values: np.ndarray, blending: Blending) -> Forecast:
-        return cls(values, blending.variances * blending.explained)
+        return cls(values, blending.expected[:, 0], blending.shown)
 
 
 def _covariates(risks: Forecast, trends: Forecast, usual_variances: np.ndarray) -> np.ndarray:
@@ -120,6 +123,7 @@ def _covariates(risks: Forecast, trends: Forecast, usual_variances: np.ndarray) 
         risks.values,
         trends.values,
         np.maximum(risks.values, 0),
+        risks.expected,
         unseen,
         unseen * risks.values,
         (usual_variances[1] - trends.variances) * _VARIANCE_OF_A_RANK,
@@ -151,13 +155,14 @@ def fit_curves(
     usual = np.average([risks.variances, trends.variances], 1, weights * is_first)
     covariates, ends = _covariates(risks, trends, usual), period_ends(y[is_first], grid)
     lateness = _lateness(y, weights)[RiskSets(y).which]
+    sds = np.repeat([_SPREAD, 1], [3, len(covariates) - 3])
     coefficients, cumulative = [], np.zeros(len(grid))
     for start, end in pairwise(np.r_[-1, ends]):
         rows = y[:, 0] > start
         own = np.column_stack([np.minimum(y[rows, 0], end), y[rows, 1] * (y[rows, 0] <= end)])
         prior, known = np.zeros(len(covariates)), covariates[:, rows]
         prior[:2] = 1, np.average(lateness[rows], weights=own[:, 1] + 1e-12)
-        found = proportional_hazards(own, known, weights[rows], prior, np.full(len(prior), _SPREAD))
+        found = proportional_hazards(own, known, weights[rows], prior, sds)
         cumulative += BaselineHazard.of(own, found @ known, weights[rows], grid).cumulative
         coefficients.append(found)
     return PeriodHazards(ends, np.array(coefficients), usual), BaselineHazard(grid, cumulative)

@@ -37,6 +37,7 @@ class Blending(NamedTuple):
     expected: np.ndarray  # (samples, outputs) the mean outcome of samples with the same views
     variances: np.ndarray  # (samples,) of their outcomes
     errors: np.ndarray  # (samples,) their mean squared error
+    shown: np.ndarray  # (samples,) the variance that their views explain, and having those views
 
     def outputs(self, predictions: np.ndarray) -> np.ndarray:
         return self.intercepts + weighted_sum(predictions, self.weights)
@@ -99,6 +100,7 @@ class ViewRegression:
             means[:, -1],
             inputs[:, -1, -1],
             errors * (1 + spent) / (1 - spent),
+            self.moments.outcome_variance - errors,
         )
 
     def _covariance_of_parts(self, covariance: np.ndarray, parts: np.ndarray) -> np.ndarray:

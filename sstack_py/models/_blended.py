@@ -131,7 +131,7 @@ class BlendedSurvival(SurvivalModel, Blended):
         """Fit the trend of the log hazard with `fit_members`, and then the periods' hazards."""
         y, grid = training.y[training.is_judged], time_grid(training.y)
         risks = Forecast.of(self.blend_.calibration.of_trials(trials)[:, 0], trials.blending)
-        trends = Forecast(*np.zeros((2, len(trials.rows))))
+        trends = Forecast(*np.zeros((3, len(trials.rows))))
         if len(period_ends(y, grid)) > 1:
             fitted = np.empty(len(training.y))
             fitted[training.is_judged] = risks.values[trials.views == JOINT]
@@ -150,7 +150,7 @@ class BlendedSurvival(SurvivalModel, Blended):
     def _curves(self, table: Table, risks: np.ndarray, times: np.ndarray) -> np.ndarray:
         if self.period_hazards_ is None:
             return super()._curves(table, risks, times)
-        measured, trends = self._measured(table), Forecast(*np.zeros((2, len(table.values))))
+        measured, trends = self._measured(table), Forecast(*np.zeros((3, len(table.values))))
         if self.trend_ is not None:
             trends = self.trend_.predict(table, measured, self.n_jobs)
         given = Forecast.of(risks, self.blend_.regression.blending(measured))
