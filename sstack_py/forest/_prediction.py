@@ -18,7 +18,7 @@ from .simd import Pointer, advanced, bit_length, raw, where
 # Looking for the rows that have reached a leaf costs a level, so it is done only every so often.
 _LEVELS_AT_ONCE = 4
 # Rows that go down together stay in the cache, but a large tree is worth fetching only for many.
-_CELLS_IN_CACHE, _FEWEST_TOGETHER, _NODES_IN_SMALL_TREE = 1 << 15, 64, 4000
+_CELLS_IN_CACHE, _FEWEST_TOGETHER, _NODES_IN_SMALL_TREE = 1 << 13, 64, 4000
 # Rows side by side get through all of a tiny tree sooner than each gets down its own path, given
 # enough trees and rows to repay laying them out. A node costs as much as two outputs of a leaf.
 _COST_OF_TINY_TREE, _FEWEST_TREES_AND_ROWS = 400, 100
