@@ -14,7 +14,7 @@ from ..data import Table, Views
 from ..learners import ForestLearner, Learner, Predictor, SklearnLearner, Training, require_kind
 from ..models import Classifier, Member, Summary, Weighing, member_on_views
 from ._bandit import EveryView, Exp3P
-from ._rules import Verdict, published_rule, within_view_rule
+from ._rules import Update, published_rule, within_view_rule
 
 _LIGHTEST_WEIGHT = 1e-12
 
@@ -27,16 +27,14 @@ class _SharedWeightBoosting(Classifier, can=("summary", "weighing")):
         pass
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Run the rounds.
+        """Run the boosting rounds.
 
         Parameters
         ----------
-        X : dict of views, list of databases, or table
-            The features.
-        y : array-like
-            The classes, matched to the samples by id.
+        X, y
+            The views and the outcome; see the input rules.
         groups : array-like, optional
-            Each sample's patient. No patient is used to judge a fit that saw them.
+            Each sample's patient.
 
         Returns
         -------
@@ -52,14 +50,10 @@ class _SharedWeightBoosting(Classifier, can=("summary", "weighing")):
         one_of(self.edge, "edge", ("oob", "training"))
         one_of(self.voting, "voting", ("soft", "hard"))
         n_rounds = whole_number(self.n_estimators, "n_estimators")
-        training, rng = (
-            Training.of(self._read(X, y, groups), self.n_jobs),
-            generator(self.random_state),
-        )
-        learner, in_use = (
-            self._learner(training),
-            np.flatnonzero(training.table.present.any(axis=0)),
-        )
+        training = Training.of(self._read(X, y, groups), self.n_jobs)
+        rng = generator(self.random_state)
+        learner = self._learner(training)
+        in_use = np.flatnonzero(training.table.present.any(axis=0))
         views = [member_on_views(training, [view], learner) for view in in_use.tolist()]
         chooser = self._chooser(len(views), n_rounds)
 
@@ -73,15 +67,15 @@ class _SharedWeightBoosting(Classifier, can=("summary", "weighing")):
                 found = list(
                     run_tasks(self._try_view, tasks, self.n_jobs, shared=shared, local=True)
                 )
-                best = int(np.argmax([verdict.edge for _, verdict in found]))
-                view, (predictor, verdict) = views[tried[best]], found[best]
-                chooser.reward(tried[best], verdict.edge)
-                weights.append(verdict.weights)
+                best = int(np.argmax([update.edge for _, update in found]))
+                view, (predictor, update) = views[tried[best]], found[best]
+                chooser.reward(tried[best], update.edge)
+                weights.append(update.weights)
                 members.append(view.fitted(predictor))
-                rounds.append((view.name, verdict.edge, verdict.alpha))
-            # A view that won no say still has to speak for the samples that have nothing else.
-            heard = {name for name, _, alpha in rounds if alpha > 0}
-            for view in (view for view in views if view.name not in heard):
+                rounds.append((view.name, update.edge, update.alpha))
+            # A view whose alphas are all 0 still gets a member, for samples with no other view.
+            voted = {name for name, _, alpha in rounds if alpha > 0}
+            for view in (view for view in views if view.name not in voted):
                 fit = learner.fit(training, view.rows, view.columns, draw_seed(rng))
                 members.append(view.fitted(fit.predictor))
 
@@ -102,7 +96,7 @@ class _SharedWeightBoosting(Classifier, can=("summary", "weighing")):
 
     def _try_view(
         self, training: Training, weights: np.ndarray, view: Member, seed: int
-    ) -> tuple[Predictor, Verdict]:
+    ) -> tuple[Predictor, Update]:
         # A mean of 1 leaves a learner's penalty as strong as it is without weights.
         scaled = np.maximum(weights / weights[view.rows].mean(), _LIGHTEST_WEIGHT)
         fit = view.learner.fit(
@@ -128,8 +122,8 @@ class _SharedWeightBoosting(Classifier, can=("summary", "weighing")):
                 )
             votes += alpha * outputs
             if at == n_rounds - 1:
-                unheard = ~votes.any(axis=1)
-                votes[unheard] = predictions[n_rounds:, unheard].sum(axis=0)
+                no_vote = ~votes.any(axis=1)
+                votes[no_vote] = predictions[n_rounds:, no_vote].sum(axis=0)
             yield votes
 
     def _shares(self, votes: np.ndarray) -> np.ndarray:
@@ -151,16 +145,16 @@ class _SharedWeightBoosting(Classifier, can=("summary", "weighing")):
                 ", or use importance, which works for every model.",
             )
         available, n_rounds = self._available(table), len(self.history_)
-        says = np.zeros(available.shape)
-        says[:, :n_rounds] = available[:, :n_rounds] * self.history_["alpha"].to_numpy()
-        unheard = ~says.any(axis=1)
-        says[unheard, n_rounds:] = available[unheard, n_rounds:]
-        totals = says.sum(axis=1, keepdims=True)
-        weights = says / np.where(totals > 0, totals, 1)
+        alphas = np.zeros(available.shape)
+        alphas[:, :n_rounds] = available[:, :n_rounds] * self.history_["alpha"].to_numpy()
+        no_vote = ~alphas.any(axis=1)
+        alphas[no_vote, n_rounds:] = available[no_vote, n_rounds:]
+        totals = alphas.sum(axis=1, keepdims=True)
+        weights = alphas / np.where(totals > 0, totals, 1)
         return Weighing(weights, (totals == 0) * self.class_prior_, self.outcome_.scale)
 
     def staged_predict_proba(self, X: Any) -> Iterator[Any]:
-        """Yield the probabilities after each round: the class shares, until a round has a say.
+        """Yield the probabilities after each round. Before any vote, they are the class shares.
 
         Parameters
         ----------
@@ -278,18 +272,8 @@ class IRBoostSHClassifier(_SharedWeightBoosting):
         The bandit's optimism about views that it has seldom tried.
     gamma : float
         The share of its choices that are uniform.
-    views : dict, optional
-        The columns of each view, if `X` is one table; by default they are found from its gaps.
-    groups : str, optional
-        The column of `X` that names each sample's patient.
-    transform : str or dict, optional
-        "relative", "clr", "log" or "rank": for every view, or by view.
-    random_state : int, optional
-        The seed.
-    n_jobs : int, optional
-        The number of threads; all cores by default.
-    verbose : bool, optional
-        Whether to show progress; by default on a terminal.
+    views, groups, transform, random_state, n_jobs, verbose
+        As for `AutoStackRegressor`.
 
     Attributes
     ----------
@@ -344,40 +328,15 @@ class BoostSHClassifier(_SharedWeightBoosting):
 
     Parameters
     ----------
-    n_estimators : int
-        The number of rounds.
-    estimator : classifier, optional
-        A scikit-learn classifier that takes `sample_weight`, in place of the forest.
-    n_trees : int
-        The number of trees in each round's forest.
-    max_features : int, float, "sqrt", "log2" or None
-        The features tried at each cut: a number, a share, or None for all.
-    edge : {"oob", "training"}
-        "oob" judges a round by its out-of-bag votes within the view. "training" is the published
-        rule, under which a forest is always right and little is boosted.
-    voting : {"soft", "hard"}
-        Whether to add up probabilities or labels.
-    views : dict, optional
-        The columns of each view, if `X` is one table; by default they are found from its gaps.
-    groups : str, optional
-        The column of `X` that names each sample's patient.
-    transform : str or dict, optional
-        "relative", "clr", "log" or "rank": for every view, or by view.
-    random_state : int, optional
-        The seed.
-    n_jobs : int, optional
-        The number of threads; all cores by default.
-    verbose : bool, optional
-        Whether to show progress; by default on a terminal.
+    n_estimators, estimator, n_trees, max_features, edge, voting
+        As for `IRBoostSHClassifier`.
+    views, groups, transform, random_state, n_jobs, verbose
+        As for `AutoStackRegressor`.
 
     Attributes
     ----------
-    history_ : DataFrame
-        The view, edge and alpha of each round.
-    view_relevance_ : DataFrame
-        Each view's share of the rounds, and of the alphas.
-    sample_weights_ : ndarray
-        The samples' weights before each round, and after the last.
+    history_, view_relevance_, sample_weights_
+        As for `IRBoostSHClassifier`.
 
     Examples
     --------

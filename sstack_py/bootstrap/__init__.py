@@ -2,13 +2,13 @@
 
 from ._estimator import BootstrapStackRegressor
 from ._layouts import choose_members
-from ._moments import HeldOutMoments, Moments, resample_weights
+from ._moments import CrossProducts, HeldOutMoments, resample_weights
 from ._resamples import Plan, draw_resamples, require_overlap, run_plans
 
 __all__ = [
     "BootstrapStackRegressor",
+    "CrossProducts",
     "HeldOutMoments",
-    "Moments",
     "Plan",
     "choose_members",
     "draw_resamples",

@@ -39,18 +39,8 @@ class BootstrapStackRegressor(Regressor, can=("summary", "weighing")):
         The features tried at each cut: a number, a share, or None for all.
     min_samples_split : int
         A node with fewer draws is not split; R's `nodesize` plus one.
-    views : dict, optional
-        The columns of each view, if `X` is one table; by default they are found from its gaps.
-    groups : str, optional
-        The column of `X` that names each sample's patient.
-    transform : str or dict, optional
-        "relative", "clr", "log" or "rank": for every view, or by view.
-    random_state : int, optional
-        The seed.
-    n_jobs : int, optional
-        The number of threads; all cores by default.
-    verbose : bool, optional
-        Whether to show progress; by default on a terminal.
+    views, groups, transform, random_state, n_jobs, verbose
+        As for `AutoStackRegressor`.
 
     Attributes
     ----------
@@ -93,12 +83,10 @@ class BootstrapStackRegressor(Regressor, can=("summary", "weighing")):
 
         Parameters
         ----------
-        X : dict of views, list of databases, or table
-            The features.
-        y : array-like
-            The outcome, matched to the samples by id.
+        X, y
+            The views and the outcome; see the input rules.
         groups : array-like, optional
-            Each sample's patient. No patient is used to judge a fit that saw them.
+            Each sample's patient.
 
         Returns
         -------
@@ -112,10 +100,8 @@ class BootstrapStackRegressor(Regressor, can=("summary", "weighing")):
         442
         """
         one_of(self.layout, "layout", LAYOUTS)
-        training, rng = (
-            Training.of(self._read(X, y, groups), self.n_jobs),
-            generator(self.random_state),
-        )
+        training = Training.of(self._read(X, y, groups), self.n_jobs)
+        rng = generator(self.random_state)
         members = choose_members(training, self.layout, self._learner())
         common = np.flatnonzero(availability(members, training.table.present).all(axis=1))
         require_overlap(members, len(common))

@@ -9,7 +9,7 @@ from ..learners import Learner, Training
 from ..models import Member, horizontal_members, member_on_views
 
 LAYOUTS = ("horizontal", "vertical", "L")
-# A forest at the default node size learns next to nothing from fewer.
+# A forest at the default node size learns next to nothing from fewer samples.
 _FEWEST_SAMPLES_IN_A_STEP = 5
 
 
@@ -34,7 +34,7 @@ def _vertical_members(training: Training, learner: Learner) -> list[Member]:
     counts = np.bincount(which)
     kept = np.flatnonzero(counts >= min(_FEWEST_SAMPLES_IN_A_STEP, int(counts.max())))
     kept = kept[np.lexsort((-counts[kept], widths[kept]))]
-    # Samples with a rare pattern train the richest step whose views they have.
+    # Samples with a rare pattern join the widest step for which they have all the views.
     step = np.full(len(patterns), -1)
     for candidate in kept:
         step[(patterns >= patterns[candidate]).all(axis=1)] = candidate

@@ -16,12 +16,12 @@ from ..learners import centred, pulled_weights
 _SPARE_SAMPLES = 3
 # Members predict on the outcome's own scale, so a sound weight is near 0 to 1.
 _WILDEST_WEIGHT = 10.0
-# Equal weights count for as much as ten samples, which settles an overlap of about that size.
+# A ridge penalty toward equal weights, worth ten samples. It matters only for a tiny overlap.
 _PULL_IN_SAMPLES = 10.0
 
 
-class Moments(NamedTuple):
-    """Of some samples: a column for each member's predictions and, last, the outcome."""
+class CrossProducts(NamedTuple):
+    """The sufficient statistics of least squares. The columns are the members, then the outcome."""
 
     n_samples: int
     means: np.ndarray
@@ -30,7 +30,7 @@ class Moments(NamedTuple):
     root: np.ndarray
 
     @classmethod
-    def of(cls, predictions: np.ndarray, y: np.ndarray) -> Moments:
+    def of(cls, predictions: np.ndarray, y: np.ndarray) -> CrossProducts:
         columns = np.column_stack([predictions, y])
         return cls(len(y), columns.mean(axis=0), np.linalg.qr(centred(columns), mode="r"))
 
@@ -41,8 +41,8 @@ class Moments(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class HeldOutMoments:
     n_resamples: int
-    by_resample: list[Moments]  # of those that left out enough samples to weigh one member
-    pooled: Moments | None  # of each sample's mean over the resamples that left it out
+    by_resample: list[CrossProducts]  # those with enough out-of-bag samples for one weight
+    pooled: CrossProducts | None  # of each sample's mean over the resamples that left it out
     outcome_variance: float
     mean_squared_errors: np.ndarray  # (members,)
 
@@ -51,20 +51,21 @@ class HeldOutMoments:
         """`held_out` is (resamples, samples, members), NaN where a resample drew the sample."""
         unseen = ~np.isnan(held_out[:, :, 0])
         by_resample = [
-            Moments.of(predictions[rows], y[rows])
+            CrossProducts.of(predictions[rows], y[rows])
             for predictions, rows in zip(held_out, unseen, strict=True)
             if rows.sum() >= 2 + _SPARE_SAMPLES
         ]
         pooled, errors = None, np.full(held_out.shape[2], np.nan)
         if (ever := unseen.any(axis=0)).any():
-            pooled = Moments.of(np.nanmean(held_out[:, ever], axis=0), y[ever])
+            pooled = CrossProducts.of(np.nanmean(held_out[:, ever], axis=0), y[ever])
             errors = ((held_out - y[:, None])[unseen] ** 2).mean(axis=0)
         return cls(len(held_out), by_resample, pooled, float(y.var()), errors)
 
     def weights(self, used: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Return the `used` members' weights, intercept first, for each resample that gives any.
+        """Return the `used` members' weights, intercept first, with a row for each resample.
 
-        If most resamples do not, the one row is fitted on all together and pulled to equal weights.
+        A resample that cannot determine them is skipped. If most are, there is a single row: a
+        ridge fit on the pooled predictions.
         """
         members, found = np.arange(len(self.mean_squared_errors))[used], []
         for one in self.by_resample:

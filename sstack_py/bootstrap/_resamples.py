@@ -21,7 +21,7 @@ class Plan:
     members: Sequence[Member]
     common: np.ndarray  # the rows that every member can predict
     resamples: Sequence[np.ndarray]  # positions in `common`, with repeats
-    to_predict: np.ndarray | None = None  # if set, the run keeps these predictions, not its members
+    to_predict: np.ndarray | None = None  # rows to predict, instead of keeping the members
 
     def without(self, rows: np.ndarray) -> Plan:
         """Return the run that leaves `rows` out and predicts them; it has no resamples yet."""
@@ -113,7 +113,7 @@ def _fit_member(
     resample: int | None,
     seed: int,
 ) -> tuple[Predictor | None, np.ndarray | None, np.ndarray | None]:
-    """Return whichever are wanted of the predictor and its predictions for both sets of rows."""
+    """Return the predictor, and its predictions for `common` and `to_predict`, each if needed."""
     plan, values = plans[number], training.table.values
     member = plan.members[which]
     if resample is None:
@@ -133,7 +133,7 @@ def _fit_member(
     repeats = np.ones(len(values), int)
     repeats[plan.common] = counts
     if training.groups is not None:
-        # A patient's samples outside the overlap would give away those held out within it.
+        # A held-out patient's samples outside the overlap must be left out too, or they leak.
         repeats[np.isin(training.groups, training.groups[left_out])] = 0
     rows, unseen = np.repeat(member.rows, repeats[member.rows]), np.full(len(counts), np.nan)
     unseen[counts == 0] = _fit_to_predict(training, member, rows, seed, left_out)

@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         except SystemExit as stop:  # After --help or --version.
             return int(stop.code or 0)
         except BrokenPipeError:
-            # `head` has seen enough; Python's last flush must not complain either.
+            # The reader, such as `head`, closed the pipe. Silence Python's last flush too.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
         except (InputError, ImportError, OSError) as error:
@@ -72,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _importing(is_own_process: bool) -> Iterator[None]:
-    """Spare the garbage collector its searches of the libraries, which live as long as we do."""
+    """Pause the garbage collector, which would scan the libraries' objects in vain."""
     if not is_own_process:
         yield
         return
@@ -80,4 +80,4 @@ def _importing(is_own_process: bool) -> Iterator[None]:
     yield
     gc.freeze()
     gc.enable()
-    atexit.register(gc.freeze)  # Python would search everything again as it stops.
+    atexit.register(gc.freeze)  # Python would scan them again at exit.

@@ -13,6 +13,7 @@ from .._paths import as_path
 from ._destinations import plot_file, table_file
 from ._reading_flags import READING_FLAGS, listed
 
+TASK_NAMES = ("regression", "classification", "survival")
 TRANSFORM_NAMES = ("relative", "clr", "log", "rank")
 
 
@@ -72,7 +73,7 @@ def add_outcome(parser: ArgumentParser, required: bool = True) -> None:
 def add_task(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--task",
-        choices=["regression", "classification", "survival"],
+        choices=TASK_NAMES,
         help="by default, words and codes such as 0, 1, 2 are classes",
     )
 

@@ -24,7 +24,7 @@ _MODULES = {
 def import_command(arguments: Namespace) -> Callable[[], None]:
     """Import all that the command needs, and return it ready to be called."""
     for destination in destinations(arguments):
-        import_writer(destination)  # A missing library must not cost the user the work.
+        import_writer(destination)  # Report a missing library before the work.
     module = import_module(_MODULES[arguments.command], __package__)
     return partial(_run, getattr(module, arguments.command.replace("-", "_")), arguments)
 

@@ -1,4 +1,4 @@
-"""The files to be written, checked before the work: they must not fail, or do harm, after it."""
+"""Checks of the output files before the work: each must be writable, and none an input."""
 
 from __future__ import annotations
 

@@ -12,15 +12,15 @@ from .._errors import InputError
 from ..outcomes import KINDS
 from ..saving import save
 from ._messages import say
-from ._new_cohort import read_cohort
+from ._new_cohort import load_cohort
 from ._output import write_as_it_is, write_plots, write_tables
 from ._saved import load_model
-from ._study import Study, read_study
+from ._study import Study, load_study
 
 
 def importance(arguments: Namespace) -> None:
     saved = load_model(arguments.model, arguments)
-    X, study = read_cohort(arguments, saved)
+    X, study = load_cohort(arguments, saved)
     result = explanation.importance(
         saved.model,
         X,
@@ -40,7 +40,7 @@ def importance(arguments: Namespace) -> None:
 
 def explain(arguments: Namespace) -> None:
     saved = load_model(arguments.model, arguments)
-    X, study = read_cohort(arguments, saved)
+    X, study = load_cohort(arguments, saved)
     sample = arguments.sample
     if sample is not None and not any(sample in view.index for view in study.views.values()):
         raise InputError(f"--sample {sample} is in none of the views.")
@@ -64,7 +64,7 @@ def explain(arguments: Namespace) -> None:
 
 
 def _covariates(study: Study) -> Any:
-    """Return --adjust's columns of the outcome's file, or else their names, for the views."""
+    """Return --adjust's columns if the outcome's file has them, and otherwise their names."""
     names = study.arguments.adjust or []
     beside = [name for name in names if name in study.outcome_table]
     in_views = {*study.views, *(name for view in study.views.values() for name in view)}
@@ -80,7 +80,7 @@ def _covariates(study: Study) -> Any:
 
 
 def biomarkers(arguments: Namespace) -> None:
-    study = read_study(arguments)
+    study = load_study(arguments)
     settings = study.settings()
     if arguments.times and "concordance" not in KINDS[settings["task"]].metrics:
         raise InputError(f"--times is for survival, not for {settings['task']}; leave it out.")
@@ -121,7 +121,7 @@ def _write_panel(model: Any, study: Study) -> None:
 
 
 def view_value(arguments: Namespace) -> None:
-    study = read_study(arguments)
+    study = load_study(arguments)
     settings = study.settings()
     if arguments.curves is None and all(one.plot != "learning_curves" for one in arguments.plot):
         settings["n_points"] = 0  # The curves cost most of the time.
@@ -139,7 +139,7 @@ def view_value(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    study = read_study(arguments)
+    study = load_study(arguments)
     path = reporting.report(
         study.views,
         study.y,

@@ -15,7 +15,7 @@ from ._messages import say
 from ._models import make_model
 from ._output import write_table
 from ._saved import is_model_file, load_model
-from ._study import Study, read_study
+from ._study import Study, load_study
 
 
 def inspect(arguments: Namespace) -> None:
@@ -23,7 +23,7 @@ def inspect(arguments: Namespace) -> None:
     if len(arguments.views) == 1 and is_model_file(path):
         print(describe(path))
         return
-    study = read_study(arguments)
+    study = load_study(arguments)
     for name, view in study.views.items():
         gaps = view.dropna(how="all").isna().to_numpy()
         print(
@@ -52,10 +52,10 @@ def _print_unmatched(study: Study) -> None:
 
 
 def fit(arguments: Namespace) -> None:
-    study = read_study(arguments)
+    study = load_study(arguments)
     model = make_model(arguments.model, study.choose_kind().task, arguments.set)
     if isinstance(model, MultiViewStackClassifier):
-        import_extra("skops.io", "skops")  # Or the fit would be lost when it came to saving.
+        import_extra("skops.io", "skops")  # Fail now, and not when the fit is saved.
     if study.has_several_outcomes and not hasattr(model, "outcome_table"):
         raise InputError("Only --model AutoStack takes several outcomes; choose one with --column.")
     if arguments.risk_quantiles is not None:

@@ -1,4 +1,4 @@
-"""Errors and warnings for someone who has flags and no Python."""
+"""Errors and warnings, with each option spelt as its flag."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The files to apply saved models to, read by the features that those know."""
+"""Reading new samples for saved models, guided by the models' own features."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from ._tables import FileTable, Reader, list_files
 _BESIDE_VIEWS = ("covariates", "by")
 
 
-def read_cohort(arguments: Namespace, *models: SavedModel) -> tuple[Any, Study]:
+def load_cohort(arguments: Namespace, *models: SavedModel) -> tuple[Any, Study]:
     """Return the models' input, and the study that it comes from.
 
     The input is a dict of views or, where the features' names need no view's, a list of tables.
@@ -193,6 +193,6 @@ def _filled(view: pd.DataFrame, features: list[str], name: str, how: str) -> pd.
         f"{len(lacking)} of the {len(features)} features of {name!r} are absent and taken as {how}."
     )
     filled = view.reindex(columns=features, fill_value=0.0 if how == "zero" else np.nan)
-    # A sample that lacks the view must not gain it through the zeros.
+    # A sample that lacks the whole view keeps its gaps, and gets no zeros.
     filled.loc[view.filter(features).isna().all(axis=1), lacking] = np.nan
     return filled

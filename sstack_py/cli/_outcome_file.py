@@ -44,7 +44,7 @@ def read_outcome_file(
 
 
 def _is_long(cells: pd.DataFrame) -> bool:
-    """Tell whether a table is of sample, outcome and value: both repeat, or there is one sample."""
+    """Tell whether the columns are sample, outcome and value: a sample then has several rows."""
     if cells.shape[1] != 3 or cells[0].is_unique or is_numeric_dtype(cells[1]):
         return False
     return bool(
@@ -120,7 +120,7 @@ def _are_measurements(table: pd.DataFrame) -> bool:
 
 
 def _times_and_events(table: pd.DataFrame, chosen: list[str], event_value: str | None) -> Any:
-    """Return the two columns, having looked at the others as the library looks at a whole table."""
+    """Return the two columns, after the library's checks of the whole table."""
     refuse_start_times(table, chosen)
     y = table[chosen].copy()
     y.attrs |= {"follow_up_advice": follow_up_advice(table, chosen), "is_in_order": True}

@@ -43,7 +43,7 @@ def write_table(table: pd.DataFrame, destination: Destination | None) -> None:
 
 
 def write_as_it_is(table: pd.DataFrame, destination: Destination) -> None:
-    """Write CSV or TSV, in which a spreadsheet would run any formula."""
+    """Write CSV or TSV without escaping formulas, so that a spreadsheet runs them."""
     sep = "\t" if destination.suffix in (".tsv", ".txt") else ","
     with replacing(destination.path) as file:
         table.to_csv(file, sep=sep, index=False, lineterminator="\n")

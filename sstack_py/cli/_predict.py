@@ -13,7 +13,7 @@ from .._errors import InputError
 from ..cran import BSstack_predict
 from ..data import as_text
 from ._messages import say
-from ._new_cohort import read_cohort
+from ._new_cohort import load_cohort
 from ._output import write_plots, write_table
 from ._saved import SavedModel, load_model
 
@@ -34,7 +34,7 @@ def predict(arguments: Namespace) -> None:
     if (arguments.ranking or arguments.plot) and not saved.outcomes:
         flag = "--ranking" if arguments.ranking else "--plot"
         raise InputError(f"{flag} is for a model of several outcomes; this one has one.")
-    X, study = read_cohort(arguments, saved)
+    X, study = load_cohort(arguments, saved)
     if isinstance(saved.model, Mapping):
         table = BSstack_predict(saved.model, X).iloc[:, [-1]].set_axis(["prediction"], axis=1)
     elif saved.outcomes:

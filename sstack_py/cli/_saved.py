@@ -59,7 +59,7 @@ def load_model(path: Path, arguments: Namespace) -> SavedModel:
 
 
 def load_models(arguments: Namespace) -> dict[str, SavedModel]:
-    """Return the first model and any that stand among the views, and take those from the views."""
+    """Return the models. Any after the first were parsed as views, and are removed from those."""
     others = [text for text in arguments.views if is_model_file(_named(text)[1])]
     arguments.views = [text for text in arguments.views if text not in others]
     if not arguments.views:

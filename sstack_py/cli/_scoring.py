@@ -11,10 +11,10 @@ from .._errors import InputError
 from ..evaluation import Comparison, Validation
 from ..outcomes import KINDS, ManyNumbers, Outcome
 from ._models import models_to_compare
-from ._new_cohort import read_cohort
+from ._new_cohort import load_cohort
 from ._output import write_plots, write_table, write_tables
 from ._saved import load_models
-from ._study import read_study
+from ._study import load_study
 
 # The tables and plots that suit only some tasks. Those of one event need a horizon for survival.
 _OF_ONE_EVENT = ("net_benefit", "decision_curve", "roc")
@@ -29,7 +29,7 @@ _ONLY_FOR = {
 
 
 def compare(arguments: Namespace) -> None:
-    study = read_study(arguments)
+    study = load_study(arguments)
     settings = study.settings()
     _refuse_unsuited(
         arguments, ManyNumbers if study.has_several_outcomes else KINDS[settings["task"]]
@@ -53,7 +53,7 @@ def validate(arguments: Namespace) -> None:
     saved = load_models(arguments)
     models, first = {name: one.model for name, one in saved.items()}, next(iter(saved.values()))
     _refuse_unsuited(arguments, type(first.estimators[0].outcome_))
-    X, study = read_cohort(arguments, *saved.values())
+    X, study = load_cohort(arguments, *saved.values())
     result = evaluation.validate(
         models if len(models) > 1 else first.model,
         X,
@@ -70,7 +70,7 @@ def validate(arguments: Namespace) -> None:
 
 
 def _refuse_unsuited(arguments: Namespace, kind: type[Outcome]) -> None:
-    """Refuse before the work what could not be written after it."""
+    """Refuse, before the work, any table or plot that does not suit this outcome."""
     flags = {one.plot: f"--plot {one.plot}" for one in arguments.plot}
     flags |= {
         name: f"--{name.replace('_', '-')}" for name in _ONLY_FOR if vars(arguments).get(name)

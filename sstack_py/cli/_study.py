@@ -159,7 +159,7 @@ _DESCRIPTIONS: dict[type[Outcome], Any] = {
 }
 
 
-def read_study(arguments: Namespace) -> Study:
+def load_study(arguments: Namespace) -> Study:
     files, reader, study = list_files(arguments), Reader(arguments), Study(arguments)
     study.read_outcome(reader)
     outcomes = {name.strip().casefold() for name in study.outcome_names}

@@ -58,7 +58,7 @@ def stack_weights(
     call: Call, data: Labelled, members: list[Member], common: np.ndarray
 ) -> np.ndarray:
     training = Training.of(data, call.n_jobs)
-    # With nothing to predict, the run spares the final fits that the weights do not need.
+    # Only the weights are wanted, so an empty `to_predict` skips the final fits.
     plan = replace(_announce(call, members, common), to_predict=common[:0])
     plan = call.with_resamples(training, plan)
     (run,) = run_plans(training, [plan], call.rng, call.n_jobs, None if call.ECHO else False)

@@ -117,7 +117,7 @@ def numbered_for(outcome: Outcome, y: np.ndarray) -> Outcome:
 
 
 def _without_holes(classes: Any, y: np.ndarray) -> Outcome:
-    """Number only the classes in `y`, as XGBoost requires; one that is absent repeats a number."""
+    """Number only the classes in `y`, without holes, as XGBoost requires."""
     return replace(classes, labels=np.cumsum(np.bincount(y, minlength=classes.n_outputs) > 0) - 1)
 
 
@@ -179,10 +179,8 @@ class SklearnLearner(Learner):
         outcome = numbered_for(training.outcome, y)
         if not outcome.can_fit(y):
             return ConstantPredictor(outcome.uninformed(y))
-        inputs, estimator = (
-            self._inputs(training, rows, columns),
-            seeded_clone(self.estimator, seed),
-        )
+        inputs = self._inputs(training, rows, columns)
+        estimator = seeded_clone(self.estimator, seed)
         extra = groups_argument(estimator, training.groups, rows)
         if weights is not None:
             if not (argument := fit_argument(estimator, "sample_weight")):

@@ -1,4 +1,7 @@
-"""scikit-learn's histogram-boosted trees, rewritten as the trees that our forest walks."""
+"""scikit-learn's histogram-boosted trees, rewritten as the trees that our forest walks.
+
+This reads private attributes, so `checked_copy` tests each copy against the original.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ _N_LEVELS = 256  # as many as one of scikit-learn's bitsets holds
 
 
 def trees_of(boosted: Any) -> Trees:
-    """Return every round's trees. Of several logits, each tree adds to one."""
+    """Return every round's trees. With several classes, each tree adds to one class's logit."""
     columns, levels = _columns_and_levels(boosted)
     roots, children, rules, thresholds, leaves, subsets = (list[Any]() for _ in range(6))
     for one_round in boosted._predictors:
@@ -50,9 +53,9 @@ def trees_of(boosted: Any) -> Trees:
 
 
 def _columns_and_levels(boosted: Any) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Return the column that each of the trees' features is, and the levels that each met.
+    """Return the table's column for each of the trees' features, and each category's levels.
 
-    scikit-learn puts the categories first, and numbers afresh the levels that it meets.
+    scikit-learn puts the categories first, and renumbers the levels that it saw in training.
     """
     if boosted.is_categorical_ is None:
         return np.arange(boosted.n_features_in_), []
@@ -62,7 +65,7 @@ def _columns_and_levels(boosted: Any) -> tuple[np.ndarray, list[np.ndarray]]:
 
 
 def _going_right(left_bitset: np.ndarray, met: np.ndarray, gaps_right: bool) -> np.ndarray:
-    """Return a bit for each level that goes right. One that was never met goes as a gap does."""
+    """Return a bit for each level that goes right. An unseen level goes as a gap does."""
     goes_left = np.unpackbits(left_bitset.astype("<u4").view(np.uint8), bitorder="little")
     goes_right = np.full(_N_LEVELS, gaps_right)
     goes_right[met] = goes_left[: len(met)] == 0

@@ -100,7 +100,7 @@ class MultiViewStackClassifier(Classifier, can=("summary",)):
     """Several learners for each view, under a meta learner fitted on their out-of-fold output.
 
     A clinical view gets histogram boosting. Any other is filtered and Yeo-Johnson transformed,
-    and gets the paper's seven learners. Where a view is absent, their mean output stands in.
+    and gets the paper's seven learners. An absent view's outputs are filled with their means.
     The paper's class-balanced scores are recalibrated, so that the probabilities are risks.
 
     Parameters
@@ -121,7 +121,7 @@ class MultiViewStackClassifier(Classifier, can=("summary",)):
     pos_label : label, optional
         The class of two whose average precision is tuned; by default as in `compare`.
     views, groups, transform, random_state, n_jobs, verbose
-        As for every estimator.
+        As for `AutoStackRegressor`.
 
     Attributes
     ----------
@@ -163,7 +163,7 @@ class MultiViewStackClassifier(Classifier, can=("summary",)):
         self._store(locals())
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit the learners within folds that keep `groups` whole, the meta learner, then all.
+        """Fit each view's learners, and then the meta learner on their out-of-fold output.
 
         Parameters
         ----------
@@ -188,10 +188,8 @@ class MultiViewStackClassifier(Classifier, can=("summary",)):
         """
         one_of(self.preset, "preset", tuple(PRESETS))
         one_of(self.correction, "correction", (None, "fdr", "bonferroni"))
-        training, rng = (
-            Training.of(self._read(X, y, groups), self.n_jobs),
-            generator(self.random_state),
-        )
+        training = Training.of(self._read(X, y, groups), self.n_jobs)
+        rng = generator(self.random_state)
         scored = np.arange(len(self.classes_))
         positive = self.outcome_.positive_class(training.y, self.pos_label)
         self.pos_label_ = self.classes_.tolist()[positive] if len(scored) == 2 else None

@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+import sklearn
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import SGDClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
+from .._errors import InputError, Option
 from ..learners import (
     ForestLearner,
     Learner,
@@ -24,6 +26,7 @@ OMICS_LEARNERS = ("HGBC", "SGD_LL", "SGD_HL", "MLP", "QDA", "KNN", "RF")
 CLINICAL_LEARNERS = ("HGBC",)
 _WIDEST_LAYER = 256  # Without a limit, the network would grow with the square of the features.
 _MOST_BOOSTING_LEVELS = 255  # scikit-learn's limit
+_MOST_ROWS_CHECKED = 200
 _QDA_SHRINKAGE = 0.5  # the authors' reg_param
 
 
@@ -49,7 +52,27 @@ class _PlainLearner(SklearnLearner):
     ) -> Predictor:
         fitted = super().train(training, rows, columns, seed, weights)
         assert isinstance(fitted, SklearnPredictor), "a view with one class gets no learners"
+        if isinstance(fitted.estimator, HistGradientBoostingClassifier):
+            return checked_copy(fitted, training.table.values, rows)
         return plain_predictor(fitted.estimator, training.outcome.n_outputs)
+
+
+def checked_copy(fitted: SklearnPredictor, values: np.ndarray, rows: np.ndarray) -> Predictor:
+    """Copy boosted trees into plain arrays, and make sure that they predict `rows` as before."""
+    rows = rows[:: 1 + len(rows) // _MOST_ROWS_CHECKED]
+    expected = fitted.predict(values, rows)
+    try:
+        copy = plain_predictor(fitted.estimator, fitted.outcome.n_outputs)
+        if not np.allclose(copy.predict(values, rows), expected, atol=1e-9):
+            raise ValueError("the copy of the trees predicts differently")
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"scikit-learn {sklearn.__version__} stores its boosted trees in a way that sstack_py "
+            "cannot read. Upgrade sstack_py, install an earlier scikit-learn, or give each view ",
+            Option("learners"),
+            " of your own.",
+        ) from error
+    return copy
 
 
 def _can_stop_early(training: Training) -> bool:

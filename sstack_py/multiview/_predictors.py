@@ -50,7 +50,7 @@ def _from_logits(logits: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class BoostedTreesPredictor(_ClassPredictor):
     trees: Trees  # their leaves add up to the logits
-    baseline: np.ndarray
+    baseline: np.ndarray  # the intercept of each logit
 
     def _probabilities(self, numbers: np.ndarray) -> np.ndarray:
         return _from_logits(self.baseline + sum_trees(self.trees, numbers, np.arange(len(numbers))))
@@ -109,7 +109,7 @@ class QuadraticPredictor(_ClassPredictor):
 
     offsets: np.ndarray
     means: np.ndarray
-    axes: list[np.ndarray]  # scaled so that their squares are what they take off the distance
+    axes: list[np.ndarray]  # scaled for Woodbury's form of the Mahalanobis distance
     shrinkage: float
 
     def _probabilities(self, numbers: np.ndarray) -> np.ndarray:
@@ -124,7 +124,7 @@ class QuadraticPredictor(_ClassPredictor):
 def plain_predictor(fitted: Any, n_classes: int) -> _ClassPredictor:
     """Take the arrays out of one of the paper's scikit-learn learners.
 
-    Only attributes are read, so the bare state that an old file holds will do for `fitted`.
+    Only attributes are read, so `fitted` may also be the bare state from a file of format 1.
     """
     shared = (n_classes, fitted.classes_)
     match type(fitted).__name__:

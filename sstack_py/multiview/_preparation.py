@@ -91,7 +91,7 @@ def prepare_omics(
         variances = np.nanvar(numbers[:, kept], axis=0)
         kept = kept[_passing(variances > least_variance, -variances)]
     elif len(kept):
-        # ANOVA's p-value means nothing for a taxon seen in two samples, yet hundreds would pass.
+        # ANOVA is not valid for a taxon seen in two samples, and hundreds of such would pass it.
         part = numbers[:, kept]
         above, below = part > np.fmin.reduce(part, axis=0), part < np.fmax.reduce(part, axis=0)
         differing = np.minimum(above.sum(axis=0), below.sum(axis=0))

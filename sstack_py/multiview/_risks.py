@@ -18,11 +18,11 @@ from scipy.special import log_softmax, softmax
 
 from ..data import find_patterns
 
-# For each standard deviation of the scores. At 0 the ranking would be lost; this much moves a
-# risk by about a hundredth of itself.
+# A slope of 0 would lose the ranking. This one moves a risk by about 1% of itself for each standard
+# deviation of the scores.
 _LEAST_SLOPE = 0.01
 _MOST_PATTERNS = 64  # Every subset of six views; more would cost as much as a learner.
-_FEWEST_IN_A_CLASS = 5  # Fewer say too little of a pattern, and all the samples then serve.
+_FEWEST_IN_A_CLASS = 5  # With fewer, a pattern is calibrated on all the samples.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Recalibration:
     offsets: np.ndarray  # (patterns, classes)
 
     def risks(self, scores: np.ndarray, available: np.ndarray) -> np.ndarray:
-        """Scale (samples, classes) as for each sample's pattern, or else the one most like it."""
+        """Turn (samples, classes) scores into risks, by the nearest pattern's scaling."""
         met, which = find_patterns(available)
         nearest = np.array([((self.patterns != one) @ self.influence).argmin() for one in met])
         at = nearest[which]
@@ -50,9 +50,9 @@ def recalibrate(
 ) -> Recalibration:
     """Fit the scaling of each pattern on the samples that have its views, hiding their others.
 
-    Given the learners to use, `scores_from` returns (samples, classes) for each fit that left out
-    one of `tests` and, last, for the fit on all samples. `available` is (samples, learners), and
-    `views` numbers each learner's view.
+    `scores_from` takes a mask of the learners to use. It returns a list of (samples, classes)
+    scores: one for each fold in `tests`, by a fit without that fold, and last the final fit's.
+    `available` is (samples, learners), and `views` numbers each learner's view.
     """
     patterns, found = _patterns(available, views), []
     for pattern in patterns:
@@ -71,7 +71,10 @@ def recalibrate(
 
 
 def _patterns(available: np.ndarray, views: np.ndarray) -> np.ndarray:
-    """Return every subset of views or, of many, the simplest subsets and training's commonest."""
+    """Return every subset of the views, as masks of the learners.
+
+    If there are too many: none, all, each view alone, all but each, and the commonest in training.
+    """
     _, view_of = np.unique(views, return_inverse=True)
     if 2 ** (n_views := int(view_of.max()) + 1) <= _MOST_PATTERNS:
         return np.array(list(product([True, False], repeat=n_views)))[:, view_of]
@@ -86,7 +89,7 @@ def _scaling(
 ) -> tuple[float, np.ndarray]:
     # Softened targets keep the slope finite where the classes separate.
     targets = one_hot + (one_hot.mean(axis=0) - one_hot) / (one_hot.sum(axis=0).min() + 2)
-    # The slope is learnt on held-out scores, as the final fit's own would flatter it.
+    # The slope is learnt on held-out scores; the final fit's own would make it too steep.
     slope, _ = _platt(held_out, targets, (_LEAST_SLOPE, None))
     # The offsets make each class's mean risk its share of the samples.
     standard, spread = _standardised(final)
@@ -97,7 +100,7 @@ def _scaling(
 def _standardised(scores: np.ndarray) -> tuple[np.ndarray, float]:
     centred = scores - scores.mean(axis=0)
     spread = float(np.sqrt((centred**2).sum(axis=1).mean()))
-    spread = spread if spread > 1e-10 else 1.0  # Less is the rounding of constant scores.
+    spread = spread if spread > 1e-10 else 1.0  # The scores are constant, but for rounding.
     return centred / spread, spread
 
 

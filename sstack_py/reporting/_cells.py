@@ -13,12 +13,12 @@ from ..explanation import Biomarkers, ViewValue
 from ..outcomes import Labelled, Metric, Outcome, median_follow_up
 
 _FEWEST_FEATURES, _MOST_FEATURES = 10, 25
-# The outcomes of fewer samples would mean little, and more rows would not be read.
+# Limits on the table of patterns: a few samples' outcomes mean little, and long tables go unread.
 _FEWEST_IN_PATTERN, _MOST_PATTERNS = 5, 8
 _MOST_CLASSES = 6
 
 
-class Estimate(NamedTuple):
+class ShownEstimate(NamedTuple):
     """A number as it is shown, and its 95% interval if it has one."""
 
     value: str
@@ -36,9 +36,9 @@ def number(value: float, digits: str) -> str:
     return (text if float(text) else text.lstrip("+-")).replace("-", "−")
 
 
-def estimate(value: float, low: float, high: float, digits: str) -> Estimate:
+def estimate(value: float, low: float, high: float, digits: str) -> ShownEstimate:
     bounds = f"[{number(low, digits)}, {number(high, digits)}]"
-    return Estimate(number(value, digits), "" if np.isnan(low) else bounds)
+    return ShownEstimate(number(value, digits), "" if np.isnan(low) else bounds)
 
 
 def p_value(value: float) -> str:

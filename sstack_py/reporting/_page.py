@@ -21,8 +21,8 @@ from . import _cells as cells
 from ._figures import draw
 
 MODEL = "AutoStack"
-# For each task: the score that the page is told in, and then the others that its tables have.
-SCORES = {
+# For each task: the page's main metric, and then the others in its tables.
+PAGE_METRICS = {
     "regression": ("r", "mae", "mse"),
     "classification": ("auc", "accuracy", "average_precision", "brier"),
     "survival": ("concordance", "auc", "brier", "integrated_brier"),
@@ -48,7 +48,7 @@ def render(results: Results, title: str, list_samples: bool) -> str:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.tests["estimate"] = lambda cell: isinstance(cell, cells.Estimate)
+    environment.tests["estimate"] = lambda cell: isinstance(cell, cells.ShownEstimate)
     comparison = results.comparison
     page: str = environment.get_template("page.html").render(
         title=title,
@@ -72,8 +72,10 @@ def _template(name: str) -> str:
 
 
 def _metrics(outcome: Outcome) -> list[Metric]:
-    """Return those of the tables. The first has three decimals, since differences are small."""
-    first, *others = (outcome.metrics[n] for n in SCORES[outcome.task] if n in outcome.metrics)
+    """Return the tables' metrics. The main one gets three decimals: its differences are small."""
+    first, *others = (
+        outcome.metrics[n] for n in PAGE_METRICS[outcome.task] if n in outcome.metrics
+    )
     return [first._replace(digits=".3f"), *others]
 
 
@@ -109,7 +111,7 @@ def _accuracy(comparison: Comparison) -> dict[str, Any]:
     metric, scores = metrics[0], table.set_index(["model", "metric"])
     gain = next(iter(comparison.gain.to_dict("records")), None)
 
-    def score(model: str, name: str = metric.name) -> cells.Estimate:
+    def score(model: str, name: str = metric.name) -> cells.ShownEstimate:
         row = scores.loc[[(model, name)]].iloc[0]
         digits = (metric if name == metric.name else outcome.metrics[name]).digits
         return cells.estimate(row["value"], row["low"], row["high"], digits)
@@ -165,12 +167,12 @@ def _use(comparison: Comparison) -> dict[str, Any]:
 
 
 def _scatter(comparison: Comparison) -> Any:
-    """Draw it without its own scores, which are of one round and so not quite the page's."""
+    """Draw the plot without its scores, which are of one repeat and differ from the page's."""
     return plot.predicted(comparison).set_title(f"{MODEL}, out of fold", loc="left")
 
 
 def useful_thresholds(net_benefit: pd.DataFrame) -> tuple[float, float] | None:
-    """Return the ends of the widest run of thresholds at which the model beats all and none."""
+    """Return the ends of the widest run of thresholds where it beats treating all or none."""
     curves = net_benefit.pivot(index="threshold", columns="model", values="net_benefit")
     is_useful = curves[MODEL] > curves[TREAT_ALL].clip(lower=0) + 1e-9
     runs = (~is_useful).cumsum()[is_useful]

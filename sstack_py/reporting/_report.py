@@ -25,7 +25,7 @@ from ..evaluation import (
 )
 from ..explanation import ViewFolds, biomarkers
 from ..outcomes import Labelled, holds_many_outcomes
-from ._page import MODEL, SCORES, Results, render
+from ._page import MODEL, PAGE_METRICS, Results, render
 
 
 def report(
@@ -65,8 +65,6 @@ def report(
         One outcome: numbers, classes, or the columns `time` and `event`.
     path : str or Path
         The file to write. One that exists is replaced once the new one is whole.
-    groups : array-like or str, optional
-        Each sample's patient, or the name of that column of `X`.
     adjust : str, list of str, Series or DataFrame, optional
         Covariates that the biomarkers are adjusted for, as in `biomarkers`.
     by : array-like or str, optional
@@ -82,24 +80,10 @@ def report(
         Whether to show what more samples would buy, for one view. It takes longer.
     list_samples : bool
         Whether to list each sample's id, outcome and prediction. Otherwise no sample is named.
-    cv : int or splitter
-        The folds, as in `compare`.
-    repeats : int
-        How often the folds are dealt.
-    task : {"regression", "classification", "survival"}, optional
-        By default, what `y` holds.
-    pos_label : label, optional
-        The class that is scored, as in `compare`.
-    views : dict, optional
-        The columns of each view, if `X` is one table.
-    transform : str or dict, optional
-        "relative", "clr", "log" or "rank": for every view, or by view.
+    groups, cv, repeats, task, pos_label, views, transform, n_jobs, verbose
+        As in `compare`.
     random_state : int, optional
         The seed. Without one, a seed is drawn; the page states it.
-    n_jobs : int, optional
-        The number of threads; all cores by default.
-    verbose : bool, optional
-        Whether to show progress; by default on a terminal.
 
     Returns
     -------
@@ -115,7 +99,7 @@ def report(
     ...     ss.report(views, y, f"{folder}/study.html", cv=2, repeats=1).name
     'study.html'
     """
-    # What can fail does so before the long work.
+    # Check the arguments before the long work.
     path = as_path(path)
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(Option("path"), f" must name a file in an existing folder; got '{path}'.")
@@ -136,11 +120,11 @@ def report(
     data, rng = read_study(X, y, groups, **reading), generator(seed)
     models = _models(data, baseline)
     splits = make_splits(data, cv, repeats, rng, grouped=groups is not None)
-    scoring_outcome(data, splits, pos_label, horizon)  # It refuses an unfit class or horizon.
+    scoring_outcome(data, splits, pos_label, horizon)  # Refuses a bad class or horizon.
     markers = biomarkers(X, y, adjust=adjust, by=by, random_state=seed, **common)
 
     # The folds and seeds are drawn as `compare` draws them, so one set of fits serves for both.
-    metric = SCORES[data.outcome.task][0]
+    metric = PAGE_METRICS[data.outcome.task][0]
     folds = ViewFolds.fit(data, splits, deepcopy(rng), metric, pos_label, n_jobs, verbose, horizon)
     fitted = [
         split._replace(known={MODEL: Predictions(outputs, outputs)})
@@ -149,8 +133,8 @@ def report(
     comparison = compare(
         X, y, models, cv=fitted, by=by, horizon=horizon, random_state=rng, **common
     )
-    # Curves for every view would take several times as long as all the rest. The one that gains
-    # most gets them, among any that some samples lack.
+    # Curves for every view would take several times as long as the rest. Among the views that
+    # some samples lack, only the one with the largest gain gets them.
     gains = folds.gains.sort_values("n_samples", key=lambda n: n == len(data.y), kind="stable")
     costly = gains["view"][gains["n_samples"] > 0].head(1 if learning_curves else 0).tolist()
     value = folds.with_curves(costly, 3, n_jobs, verbose)
@@ -162,12 +146,12 @@ def report(
 
 
 def _models(data: Labelled, baseline: str | Sequence[str] | None) -> dict[str, Any] | None:
-    """Return the models to compare, with none that would only repeat another on these data."""
+    """Return the models to compare, leaving out any that equals another on these data."""
     views = data.table.schema.views
     if baseline is not None:
         chosen = _baseline_views(baseline, list(views))
     elif "concordance" in data.outcome.metrics:
-        return None  # `compare` then takes the best of its Cox models' views for the baseline.
+        return None  # `compare` then takes the view with the best Cox model as the baseline.
     else:
         chosen = [view for view, columns in views.items() if len(columns) <= WIDEST_NARROW_VIEW]
         chosen = chosen if len(chosen) == 1 else []

@@ -24,7 +24,7 @@ from ._archive import check_sizes
 from ._kind import Fields
 from ._kinds import kind_name
 from ._made_up_rows import predicts_as_recorded, record_predictions
-from ._trust import check_external, full_name, parts_of, require_trust
+from ._trust import check_external, full_name, objects_within, require_trust
 
 _STAND_IN = "\0estimator "
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "sksurv": "scikit-survival"}
@@ -44,14 +44,14 @@ def dump_external(value: Any, inputs: Any) -> tuple[bytes, Fields]:
 
     Our own estimators within it are left out of the file, and are among the fields.
     """
-    skops, ours = _skops(), [part for part in parts_of(value) if kind_name(part)]
+    skops, ours = _skops(), [part for part in objects_within(value) if kind_name(part)]
     with _refusing_to_save(value):
         check_external(value)
         copy = deepcopy(value, {id(part): f"{_STAND_IN}{at}" for at, part in enumerate(ours)})
-        for part in parts_of(copy):
+        for part in objects_within(copy):
             _forget_own_methods(part)
         data = skops.dumps(copy)
-    # What our own estimators predict for absurd rows is no test of another library.
+    # The made-up rows test other libraries' estimators only, not ours.
     check = None if ours else record_predictions(value, inputs)
     return data, {"estimators": ours, "versions": _versions(value), "check": check}
 
@@ -89,7 +89,7 @@ def _forget_own_methods(part: Any) -> None:
 
 def _versions(value: Any) -> dict[str, str]:
     """Return the version of scikit-learn, and of each other library whose estimator is held."""
-    estimators = (part for part in parts_of(value) if hasattr(type(part), "fit"))
+    estimators = (part for part in objects_within(value) if hasattr(type(part), "fit"))
     roots = {"sklearn", *(type(part).__module__.partition(".")[0] for part in estimators)}
     found = {root: _installed(root) for root in sorted(roots - {"sstack_py"})}
     return {root: version for root, version in found.items() if version}
@@ -112,7 +112,7 @@ def _read(data: bytes, ours: list[Any]) -> Any:
         value = _skops().loads(data, trusted=code_named(data))
     if not ours:
         return value
-    places = (p for p in parts_of(value) if isinstance(p, str) and p.startswith(_STAND_IN))
+    places = (p for p in objects_within(value) if isinstance(p, str) and p.startswith(_STAND_IN))
     return deepcopy(value, {id(p): ours[int(p.removeprefix(_STAND_IN))] for p in places})
 
 
@@ -132,13 +132,13 @@ def load_external(
                 "an estimator", f"cannot be rebuilt ({_told(error)})", versions
             ) from error
         raise
-    return vouched_for(value, versions, check)
+    return verified(value, versions, check)
 
 
-def vouched_for(value: Any, versions: Mapping[str, str], check: Fields | None) -> Any:
+def verified(value: Any, versions: Mapping[str, str], check: Fields | None) -> Any:
     """Return a loaded object, if it can be relied on to predict as it did under `versions`."""
     name, changed = f"a {type(value).__name__}", _changed(versions)
-    for part in parts_of(value) if changed else ():
+    for part in objects_within(value) if changed else ():
         _add_new_parameters(part)
     check_external(value)
     if check is not None:
@@ -150,7 +150,7 @@ def vouched_for(value: Any, versions: Mapping[str, str], check: Fields | None) -
             raise _refusal(name, "no longer gives the predictions saved with it", versions)
         return value
     same_series = all(_minor(_installed(one)) == _minor(was) for one, was in changed.items())
-    if not (same_series or all(map(_has_only_documented_state, parts_of(value)))):
+    if not (same_series or all(map(_has_only_documented_state, objects_within(value)))):
         raise _refusal(name, "was saved without predictions to check it by", versions)
     return value
 

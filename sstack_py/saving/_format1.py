@@ -1,7 +1,7 @@
 """Format 1, which release 0.1.0 wrote, as today's objects.
 
-A file or a pickle is first read into `Record`s, which no class of today's has touched. The
-differences are then mended from the outside in.
+A file or a pickle is first read into plain `Record`s. These are then converted to today's classes,
+starting from the outermost.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from ..bootstrap import HeldOutMoments
 from ..multiview import average_precisions, mcc_matrix, plain_predictor
 from ..outcomes import Classes, Numbers
 from ._archive import check_sizes
-from ._external import vouched_for
+from ._external import verified
 from ._format1_autostack import AUTOSTACK_UPGRADES
 from ._kind import Fields
 from ._objects import build_object, read_objects
@@ -86,7 +86,7 @@ def upgrade(model: Any, trusted: list[str]) -> Any:
 
 def _build(kind: str, fields: Fields, trusted: list[str]) -> Any:
     if kind == "unpickled":
-        return vouched_for(fields["value"], fields["versions"], None)
+        return verified(fields["value"], fields["versions"], None)
     if "schema_" in fields:  # A fitted estimator
         labels = fields.pop("classes_", None)
         fields["outcome_"] = Numbers() if labels is None else Classes(labels)
@@ -130,7 +130,7 @@ _NEW_FIELDS: dict[str, Callable[[Fields], Fields]] = {
 
 
 def _take_out_arrays(stack: Fields) -> None:
-    """Replace the paper's scikit-learn learners, which no other version need be able to build."""
+    """Replace the paper's learners by plain arrays, which load under any scikit-learn."""
     for member in stack.get("members_", ()):
         view = list(stack["schema_"].fields["views"])[member.fields["views"][0]]
         prepared = member.fields["predictor"]

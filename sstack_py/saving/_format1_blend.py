@@ -14,7 +14,7 @@ from ._format2_blend import Uncalibrated
 
 @dataclass(frozen=True, eq=False)
 class RecordedBlend:
-    """The weights of each pattern that training had. It answers as a `Blend` does."""
+    """The weights of each pattern that training had. It has the methods of a `Blend`."""
 
     patterns: np.ndarray  # (patterns, views)
     weights: np.ndarray  # (patterns, members)

@@ -14,7 +14,7 @@ from typing import Any, Self
 from sklearn.exceptions import InconsistentVersionWarning
 
 from ._format1 import Record, upgrade
-from ._trust import parts_of, require_trust
+from ._trust import objects_within, require_trust
 
 _KINDS = {
     "AsGiven": "as-given",
@@ -129,14 +129,14 @@ def read_pickle(data: bytes, trusted: list[str]) -> Any:
     bare = first_reading.load()
     if not isinstance(bare, Record):
         return None
-    stamps = (getattr(part, "_sklearn_version", None) for part in parts_of(bare))
+    stamps = (getattr(part, "_sklearn_version", None) for part in objects_within(bare))
     versions = {"sklearn": next(filter(None, stamps), "")}
     model = bare
     if first_reading.met_other_code or any(bare.fields.get(name) for name in _USERS_ESTIMATORS):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InconsistentVersionWarning)
             model = _Unpickler(data, trusted).load()
-    for part in list(parts_of(model)):
+    for part in list(objects_within(model)):
         if isinstance(part, Record) and part.kind in ("external-predictor", "external-meta"):
             held = {"value": part.fields["estimator"], "versions": versions}
             part.fields["estimator"] = Record("unpickled", held)

@@ -159,7 +159,7 @@ class Sharpness:
 
 @dataclass(frozen=True, eq=False)
 class RoutedBlend:
-    """It answers as a `Blend` does."""
+    """A blend of format 2, with the methods of a `Blend`."""
 
     routes: Routes
     calibrations: list[Any]  # for each route: quantiles of the errors, or something with a `line`
@@ -183,7 +183,7 @@ class RoutedBlend:
 
 @dataclass(frozen=True, eq=False)
 class OneSlope:
-    """All the blend that a survival forest of format 2 has."""
+    """The blend of a survival forest of format 2, which is only a slope."""
 
     slope: float
 

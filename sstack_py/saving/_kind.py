@@ -13,7 +13,7 @@ Fields = dict[str, Any]
 
 
 class Kind(NamedTuple):
-    """The names, parted by spaces, are the format. A class may move without changing them."""
+    """A class and its saved fields, as names with spaces between. The names are the format."""
 
     made_by: type
     arguments: str = ""  # of its constructor

@@ -11,7 +11,7 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 from sklearn.pipeline import Pipeline
 
 from ..boosting import BoostSHClassifier, IRBoostSHClassifier
-from ..bootstrap import BootstrapStackRegressor, HeldOutMoments, Moments
+from ..bootstrap import BootstrapStackRegressor, CrossProducts, HeldOutMoments
 from ..data import Scale, Schema, Sizes, Watched
 from ..forest import Trees
 from ..learners import AsGiven, ConstantPredictor, Design, ForestPredictor, SklearnPredictor
@@ -83,7 +83,7 @@ _PARTS = {
     "held-out-moments": Kind(
         HeldOutMoments, "n_resamples by_resample pooled outcome_variance mean_squared_errors"
     ),
-    "moments": Kind(Moments, "n_samples means root"),
+    "moments": Kind(CrossProducts, "n_samples means root"),
 }
 
 

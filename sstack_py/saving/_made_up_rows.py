@@ -1,4 +1,4 @@
-"""Made-up rows, by whose predictions a saved estimator shows that it still works as it did."""
+"""Made-up rows and their predictions, saved with an estimator to check it when it is loaded."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from .._tasks import one_openmp_thread
 from ..learners import AsGiven
-from ._trust import parts_of
+from ._trust import objects_within
 
 # The data's units are unknown, and a tree tells little on rows that are all beyond its cuts.
 _POSITIVE_SCALES, _N_SIGNED_ROWS = (0.003, 0.2, 3, 40, 500, 20_000), 3
@@ -71,7 +71,7 @@ def _encoded_levels(estimator: Any) -> dict[int, Any]:
     places = {name: at for at, name in enumerate(getattr(estimator, "feature_names_in_", ()))}
     return {
         places[name]: pd.Index(levels).dropna()
-        for part in parts_of(estimator)
+        for part in objects_within(estimator)
         if hasattr(part, "categories_") and hasattr(part, "feature_names_in_")
         for name, levels in zip(part.feature_names_in_, part.categories_, strict=False)
         if name in places

@@ -35,7 +35,7 @@ class _Writer:
         self.archive, self.training_data = archive, training_data
         self.objects: list[Fields] = []
         self.code: set[str] = set()  # the classes and functions that loading would import
-        # Each value is kept, so that no later one gets its id.
+        # Each value is kept alive, or Python might reuse its `id` for another.
         self._written: dict[int, tuple[int, Any]] = {}
 
     def write(self, value: Any, holder: Any = None) -> Any:

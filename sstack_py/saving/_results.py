@@ -12,7 +12,7 @@ _TRAINING_DATA = ("Overlap", "Pred", "Act", "folds")
 
 
 class _LeftOut(InputError, KeyError, AttributeError):
-    """All three, so that `hasattr` and `except KeyError` still work."""
+    """Also a KeyError and an AttributeError, so that `except KeyError` and `hasattr` work."""
 
     def __init__(self, key: Any) -> None:
         super().__init__(
@@ -24,7 +24,7 @@ class _LeftOut(InputError, KeyError, AttributeError):
 
 
 class SharedResult(RList):
-    """Says why an item is gone. Positions past the first have shifted, so it refuses them."""
+    """Says why an item was left out. It refuses positions after 0, since those have shifted."""
 
     def __getattr__(self, name: str) -> Any:
         return self[name] if name in _TRAINING_DATA else super().__getattr__(name)

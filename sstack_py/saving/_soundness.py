@@ -1,4 +1,4 @@
-"""Checking whatever compiled code will use as an index: it tests no bounds itself."""
+"""Checks of the indices in a loaded model, since compiled code does not check bounds."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def _check_trees(trees: Trees, n_levels: np.ndarray, n_outputs: int) -> None:
     require(in_order and within(trees.roots, 0, n_nodes), "the trees' roots are out of range")
 
     cuts = np.flatnonzero(trees.children)
-    # Children that follow their parent make every walk end.
+    # Each child must come after its parent, so that a tree has no cycle.
     require(within(trees.children[cuts], cuts + 1, n_nodes - 1), "children are out of range")
     starts = [trees.roots, trees.children[cuts], trees.children[cuts] + 1]
     require((np.bincount(np.concatenate(starts)) == 1).all(), "the nodes do not form trees")

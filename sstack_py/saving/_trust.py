@@ -91,7 +91,7 @@ def require_trust(needed: Iterable[str], trusted: list[str]) -> None:
         )
 
 
-def parts_of(whole: Any) -> Iterator[Any]:
+def objects_within(whole: Any) -> Iterator[Any]:
     """Yield an object and all that it holds, without looking inside our own estimators."""
     waiting, seen = [whole], set()
     while waiting:
@@ -114,7 +114,7 @@ def check_external(value: Any) -> None:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
     from sklearn.tree import BaseDecisionTree
 
-    for part in parts_of(value):
+    for part in objects_within(value):
         if isinstance(part, BaseDecisionTree) and hasattr(part, "tree_"):
             tree = part.tree_
             children = np.array([tree.children_left, tree.children_right])
