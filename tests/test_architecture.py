@@ -1,8 +1,13 @@
 import ast
+import importlib
 import re
 from pathlib import Path
 
 import pytest
+
+from sstack_py.evaluation._intervals import _INTERVALS
+from sstack_py.outcomes import METRICS, OUTCOME_KINDS
+from sstack_py.saving._kinds import SAVED_KINDS
 
 PACKAGE = Path(__file__).parents[1] / "sstack_py"
 LAYERS = [
@@ -83,3 +88,41 @@ def test_only_outcomes_and_plots_ask_which_outcome_they_have():
     allowed = ("outcomes", "plot", "saving")  # Migrations read what old files left implicit.
     found = {parts: asks.search(text) for text, parts in modules() if parts[0] not in allowed}
     assert not {parts: match[0] for parts, match in found.items() if match}
+
+
+GUIDE = (PACKAGE.parent / "docs" / "architecture.md").read_text("utf-8")
+GUIDE = GUIDE.split("## Adding an outcome")[1].split("\n## ")[0]
+
+
+def tasks_in(table):
+    """Return the tasks that a dict or a tuple lists, by name or by class."""
+    keys = table if isinstance(table, dict | tuple) else ()
+    listed = [key for key in keys if isinstance(key, str | type)]
+    return {task for task, kind in OUTCOME_KINDS.items() if task in listed or kind in listed}
+
+
+def tables_by_task():
+    """Yield the name, the file and the tasks of each constant that lists any task."""
+    for text, parts in modules():
+        if names := re.findall(r"^(_?[A-Z][A-Z_]+)(?::.*)? = ", text, re.MULTILINE):
+            module = importlib.import_module(".".join(["sstack_py", *parts]))
+            for name in names:
+                tasks = tasks_in(getattr(module, name))
+                if tasks and parts[0] != "saving":  # Its "survival" is the name of a saved kind.
+                    yield name, "/".join(parts) + ".py", tasks
+
+
+def test_the_guide_lists_every_table_by_task_and_each_has_every_task():
+    needed = set(re.findall(r"^\| `(\w+)` \| `(\S+)` \|", GUIDE, re.MULTILINE))
+    optional = set(re.findall(r"`(\w+)` \(`(\S+)`\)", GUIDE.split("Only some tasks")[1]))
+    found = {(name, file): tasks for name, file, tasks in tables_by_task()}
+    assert found.keys() - optional == needed
+    assert not [table for table in needed if found[table] != OUTCOME_KINDS.keys()]
+
+
+def test_every_outcome_has_intervals_a_saved_kind_and_a_main_metric_in_r():
+    assert METRICS.keys() <= _INTERVALS.keys()
+    assert set(OUTCOME_KINDS.values()) <= {kind.made_by for kind in SAVED_KINDS.values()}
+    in_r = (PACKAGE.parent / "r_package" / "R" / "plot-scores.R").read_text("utf-8")
+    listed = re.search(r"MAIN_METRICS <- c\((.*?)\)", in_r, re.DOTALL)[1]
+    assert OUTCOME_KINDS.keys() <= set(re.findall(r"(\w+) = ", listed))

@@ -277,8 +277,8 @@ def test_help_and_wrong_arguments_wait_for_no_library(command, code, text):
 
 
 def test_the_help_names_what_there_is():
-    assert {*_parser.MODEL_NAMES} == {*_models._METHODS}
-    assert {*_parser.BASELINE_NAMES} == {*MODEL_NAMES} - {*_models._METHODS, "presence"}
+    assert {*_parser.METHOD_NAMES} == {*_models._METHODS}
+    assert {*_parser.RIVAL_NAMES} == {*MODEL_NAMES} - {*_models._METHODS, "presence"}
     assert {*_arguments.TRANSFORM_NAMES} == {*TRANSFORMS}
 
 

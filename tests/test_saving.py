@@ -44,7 +44,7 @@ from sstack_py import InputError, load, save
 from sstack_py._paths import replacing
 from sstack_py.models import MemberModel
 from sstack_py.saving import describe, from_bytes, to_bytes
-from sstack_py.saving._kinds import KINDS
+from sstack_py.saving._kinds import SAVED_KINDS
 
 ROOT = Path(__file__).parents[1]
 FORMAT1 = ROOT / "tests" / "fixtures" / "format1"
@@ -150,12 +150,12 @@ def test_a_bsmodel_alone_and_shared_objects(models, path):
 
 
 def test_classes_have_not_drifted_from_the_format():
-    for name, kind in KINDS.items():
+    for name, kind in SAVED_KINDS.items():
         made_by, listed = kind.made_by, set(kind.arguments.split())
         if name != "survival":  # Its fields serve scoring, and a model's are empty.
             assert set(inspect.signature(made_by).parameters) == listed, name
     estimators = {getattr(ss, name) for name in ss.__all__ if hasattr(getattr(ss, name), "fit")}
-    assert estimators <= {kind.made_by for kind in KINDS.values()}
+    assert estimators <= {kind.made_by for kind in SAVED_KINDS.values()}
 
 
 def arrays_outside_trees(path):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import explanation, reporting
 from .._errors import InputError
-from ..outcomes import KINDS
+from ..outcomes import OUTCOME_KINDS
 from ..saving import save
 from ._messages import say
 from ._new_cohort import load_cohort
@@ -82,7 +82,7 @@ def _covariates(study: Study) -> Any:
 def biomarkers(arguments: Namespace) -> None:
     study = load_study(arguments)
     settings = study.settings()
-    if arguments.times and "concordance" not in KINDS[settings["task"]].metrics:
+    if arguments.times and "concordance" not in OUTCOME_KINDS[settings["task"]].metrics:
         raise InputError(f"--times is for survival, not for {settings['task']}; leave it out.")
     result = explanation.biomarkers(
         study.views,

@@ -33,7 +33,7 @@ from ._arguments import (
 from ._destinations import model_file, page_file, sheet_file, table_file
 from ._reading_flags import listed
 
-MODEL_NAMES = (
+METHOD_NAMES = (
     "AutoStack",
     "forest",
     "horizontal",
@@ -43,7 +43,7 @@ MODEL_NAMES = (
     "boost",
     "multiview",
 )
-BASELINE_NAMES = ("knn + forest", "linear", "best view", "Cox", "Kaplan-Meier", "mean")
+RIVAL_NAMES = ("knn + forest", "linear", "best view", "Cox", "Kaplan-Meier", "mean")
 # Plots of predictions beside outcomes, by their names in `sstack_py.plot`.
 _SCORE_PLOTS = (
     "roc",
@@ -80,7 +80,7 @@ def _fit(parser: ArgumentParser) -> None:
     add(
         "--model",
         default="AutoStack",
-        help=f"{', '.join(MODEL_NAMES)}, or an estimator's name in Python (default: AutoStack)",
+        help=f"{', '.join(METHOD_NAMES)}, or an estimator's name in Python (default: AutoStack)",
     )
     add(
         "--set",
@@ -129,7 +129,7 @@ def _compare(parser: ArgumentParser) -> None:
         "--models",
         type=listed,
         metavar="A,B",
-        help=f"any of {', '.join(MODEL_NAMES + BASELINE_NAMES)}, or views such as clinic+lab "
+        help=f"any of {', '.join(METHOD_NAMES + RIVAL_NAMES)}, or views such as clinic+lab "
         "for AutoStack on those alone (default: AutoStack, forest and the baselines)",
     )
     parser.add_argument(

@@ -9,7 +9,7 @@ import pandas as pd
 from .. import evaluation
 from .._errors import InputError
 from ..evaluation import Comparison, Validation
-from ..outcomes import KINDS, ManyNumbers, Outcome
+from ..outcomes import OUTCOME_KINDS, ManyNumbers, Outcome
 from ._models import models_to_compare
 from ._new_cohort import load_cohort
 from ._output import write_plots, write_table, write_tables
@@ -22,7 +22,7 @@ _ONLY_FOR = {
     **dict.fromkeys(_OF_ONE_EVENT, ("classification", "survival")),
     **dict.fromkeys(["precision_recall", "confusion"], ("classification",)),
     "predicted": ("regression",),
-    "calibration": tuple(KINDS),
+    "calibration": tuple(OUTCOME_KINDS),
     "by_outcome": (ManyNumbers.task,),
     "risk_groups": ("survival",),
 }
@@ -32,7 +32,7 @@ def compare(arguments: Namespace) -> None:
     study = load_study(arguments)
     settings = study.settings()
     _refuse_unsuited(
-        arguments, ManyNumbers if study.has_several_outcomes else KINDS[settings["task"]]
+        arguments, ManyNumbers if study.has_several_outcomes else OUTCOME_KINDS[settings["task"]]
     )
     result = evaluation.compare(
         study.views,

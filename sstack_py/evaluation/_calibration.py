@@ -1,4 +1,4 @@
-"""What happened to samples with like predictions: calibration."""
+"""Calibration: the observed outcomes of samples with similar predictions."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from scipy import stats
 
 from .._errors import InputError, Option, number_within
 from ._intervals import TAIL, design_effect, wilson
-from ._kinds import horizon_of
 from ._results import Predicted, of_model
 from ._risk_groups import equal_groups, survival_curve
+from ._task_rules import horizon_of
 
 _MOST_BANDS, _SAMPLES_PER_BAND = 10, 25
 _COLUMNS = ["of", "predicted", "observed", "low", "high", "n_samples"]
@@ -64,8 +64,8 @@ def _of_numbers(table: pd.DataFrame, outcome: Any, **_: Any) -> Iterator[_Claim]
     def observe(inside: np.ndarray, groups: Any) -> tuple[float, float, float]:
         own = table["observed"][inside]
         error = own.sem() * np.sqrt(design_effect(own.to_numpy() - own.mean(), groups))
-        reach = (error or np.nan) * stats.t.isf(TAIL, len(own) - 1)
-        return own.mean(), own.mean() - reach, own.mean() + reach
+        half_width = (error or np.nan) * stats.t.isf(TAIL, len(own) - 1)
+        return own.mean(), own.mean() - half_width, own.mean() + half_width
 
     yield _Claim("outcome", table["predicted"].to_numpy(), observe)
 
@@ -95,7 +95,7 @@ def _of_survival(
     when = times[len(times) // 2] if time is None else number_within(time, "time", 0, times[-1])
     if np.isnan(curves).any():
         raise InputError(f"{table['model'].iloc[0]!r} predicts no survival curve up to {when:g}.")
-    # Between the times that were predicted, the hazard is taken to be steady.
+    # Between the times that were predicted, the hazard is taken to be constant.
     hazards = -np.log(np.maximum(curves, 1e-300))
     shares = [np.interp(when, np.r_[0, times], np.r_[0, one]) for one in np.eye(len(times))]
 

@@ -1,4 +1,4 @@
-"""What fitted models, ours or anyone's, say of one new cohort."""
+"""The predictions of fitted models, ours or another library's, for one new cohort."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from ..models import MemberModel, risk_groups
 from ..outcomes import Observed, Outcome, choose_kind, read_observed, read_outcomes
 from ._entrants import is_estimator
 from ._folds import Predictions
-from ._kinds import KINDS
 from ._results import Predicted
+from ._task_rules import TASK_RULES
 from ._wrappers import calls_of, holds_ours, unwrap
 
 
@@ -72,13 +72,13 @@ def read_cohort(
     readings = {name: _read(model, X, y, given, len(models) > 1) for name, model in models.items()}
     outcome, pos_label = _shared_outcome(readings), _first_label(pos_label, readings)
     rows, observed = _shared_samples(readings, X, y)
-    if given is not None:  # What was given comes back as it was, so it is no prediction.
+    if given is not None:  # A known outcome is returned as given, so it is not scored.
         samples = next(iter(readings.values())).table.samples
         is_new = np.isnan(read_outcomes(X, given, outcome, "known", samples)[observed.known])
         observed = observed._replace(y=np.where(is_new, observed.y, np.nan))
         if np.isnan(observed.y).all():
             raise InputError(Option("known"), " has every outcome, so none is left to score.")
-    outcome = KINDS[outcome.task].within_follow_up(
+    outcome = TASK_RULES[outcome.task].within_follow_up(
         outcome.for_scoring(observed.y, pos_label),
         observed.y,
         lambda: min(one.last_time() for one in readings.values()),
@@ -92,7 +92,7 @@ def _shared_samples(
     readings: Mapping[str, Reading], X: Any, y: Any
 ) -> tuple[dict[str, np.ndarray], Observed]:
     """Return each model's rows for the samples that all can score, and the first's outcomes."""
-    # Each model holds the outcomes to its own coding and unit of time.
+    # Each model checks the outcomes against its own coding and unit of time.
     seen = [read_observed(X, y, one.outcome, one.table.samples) for one in readings.values()]
     ids = [text_index(one.table.samples) for one in readings.values()]
     known = [own[part.known] for own, part in zip(ids, seen, strict=True)]
@@ -144,7 +144,7 @@ def _read(model: Any, X: Any, y: Any, given: Any, is_one_of_several: bool) -> Re
             f" must be a fitted estimator, or several by name; got {type(model).__name__}.",
         )
     if given is not None and not (
-        holds_ours(model) and KINDS[unwrap(model).core.outcome_.task].is_table
+        holds_ours(model) and TASK_RULES[unwrap(model).core.outcome_.task].is_table
     ):
         raise InputError(Option("known"), " is for a model that was fitted on a table of outcomes.")
     if not holds_ours(model):
@@ -190,7 +190,7 @@ def _read_for_another_library(model: Any, X: Any, y: Any) -> Reading:
 def _known_views(core: MemberModel, X: Any, is_one_of_several: bool) -> Any:
     """Return `X` without the views that the model was not fitted on.
 
-    Where a lone model also misses one of its own, a name may be misspelt, so it is left to refuse.
+    If a single model also lacks one of its views, a name may be misspelt: `predict` then says so.
     """
     (shape, sources), schema = feature_sources(X), core.schema_
     if shape == "views":

@@ -25,12 +25,12 @@ from ._decisions import net_benefit_table
 from ._entrants import Entrant, enter, groups_column, is_estimator, named_models
 from ._folds import Fold, Predictions, Split, make_splits
 from ._gain import gain_note, gain_table, like_with_like
-from ._kinds import KINDS
 from ._levels import Levels, read_levels
 from ._results import Comparison
 from ._rivals import Rivals
 from ._scores import Scorer, levelled
 from ._significance import TESTS, Difference, fold_test, paired_tests, wilcoxon_p_value
+from ._task_rules import TASK_RULES
 
 
 def compare(
@@ -178,7 +178,7 @@ def read_study(
     transform: Any = None,
     takes_table: bool = False,
 ) -> Labelled:
-    """Read a study whose kind of outcome is still open, and whose groups may name a column."""
+    """Read a study and choose its kind of outcome. `groups` may name a column."""
     if isinstance(X, Labelled):
         return X
     is_name = isinstance(groups, str)
@@ -198,8 +198,8 @@ def read_study(
 def scoring_outcome(
     data: Labelled, splits: Sequence[Split], pos_label: Any = None, horizon: float | None = None
 ) -> Outcome:
-    """Return the outcome as the models of every fold can be scored."""
-    return KINDS[data.outcome.task].within_follow_up(
+    """Return the outcome to score against, within the follow-up of every fold's training."""
+    return TASK_RULES[data.outcome.task].within_follow_up(
         data.outcome.for_scoring(data.y, pos_label),
         data.y,
         lambda: min(data.y[split.train, 0].max() for split in splits),
@@ -325,7 +325,7 @@ def presence_notes(data: Labelled) -> list[str]:
 def _confounder_notes(data: Labelled, levels: Levels | None) -> list[str]:
     if levels is None:
         return []
-    # Were each level a group, as when studies are left out in turn, none could speak for itself.
+    # If each level is a group, as when studies are left out in turn, no fold has seen its own.
     training = Training(data.table, data.y, data.outcome)
     if not (share := explained_share(training, levels.marks())):
         return []

@@ -1,7 +1,6 @@
 """Decision curves (Vickers and Elkin 2006): whether acting on a model beats treating all or none.
 
-Whoever would treat at a risk of t holds one needless treatment to be worth t / (1 - t) of a needed
-one. The net benefit is the share of true positives, less that many times the share of false ones.
+At a threshold t, net benefit = (true positives - false positives × t / (1 - t)) / samples.
 """
 
 from __future__ import annotations
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..outcomes import Outcome
-from ._kinds import KINDS, Events
+from ._task_rules import TASK_RULES, Events
 
 TREAT_ALL, TREAT_NONE = "treat all", "treat none"
 _THRESHOLDS = np.arange(1, 100) / 100
@@ -19,7 +18,7 @@ _THRESHOLDS = np.arange(1, 100) / 100
 def events_by_model(predictions: pd.DataFrame, outcome: Outcome) -> dict[str, Events]:
     """Return each model's chances of the positive class or of the event by the horizon, if any."""
     tables = predictions.groupby("model", sort=False)
-    found = {name: KINDS[outcome.task].events(outcome, table) for name, table in tables}
+    found = {name: TASK_RULES[outcome.task].events(outcome, table) for name, table in tables}
     return {name: events for name, events in found.items() if events is not None}
 
 

@@ -16,9 +16,9 @@ from ..learners import by_name, parts_of, seeded_clone
 from ..models import MemberModel
 from ..outcomes import Labelled
 from ._estimators import fit_autostack, fit_estimator, fit_on_views
-from ._kinds import KINDS
 from ._levels import Levels
 from ._rivals import RIVALS, Rivals, fit_rival, no_features
+from ._task_rules import TASK_RULES
 
 MODEL_NAMES = ("AutoStack", *RIVALS, "Cox", "Kaplan-Meier", "mean")
 # Clinical tables are narrower than this, and omics wider.
@@ -79,7 +79,7 @@ def enter(
     named: Mapping[str, Any], data: Labelled, levels: Levels | None, transform: Any
 ) -> dict[str, Entrant]:
     """Return the models, or the default ones, with the baselines last."""
-    schema, defaults = data.table.schema, KINDS[data.outcome.task].models
+    schema, defaults = data.table.schema, TASK_RULES[data.outcome.task].models
     known = [name for name in MODEL_NAMES if name in RIVALS or name in defaults]
     entrants = {}
     for name, model in (named or dict(zip(defaults, defaults, strict=True))).items():

@@ -25,7 +25,7 @@ from ..learners import (
 )
 from ..outcomes import Outcome
 from ._folds import FEWEST_TO_FIT, Fold, Predictions, presence_of
-from ._kinds import KINDS
+from ._task_rules import TASK_RULES
 from ._wrappers import calls_of
 
 # Their estimators want plain numbers. Anyone else's may pick columns by name.
@@ -34,7 +34,7 @@ _NUMERIC_LIBRARIES = {"sklearn", "sksurv", "lightgbm", "xgboost", "catboost"}
 
 def fit_estimator(estimator: Any, fold: Fold, outcome: Outcome, seed: int) -> Predictions:
     """Return what a clone predicts for all samples; `outcome` is from `for_scoring`."""
-    if KINDS[outcome.task].is_table and not hasattr(estimator, "outcome_table"):
+    if TASK_RULES[outcome.task].is_table and not hasattr(estimator, "outcome_table"):
         return fold.each_outcome(partial(fit_estimator, estimator), seed)
     y, table = fold.labelled.y, fold.table
     if not outcome.can_fit(y):
@@ -69,7 +69,7 @@ def fit_autostack(fold: Fold, outcome: Outcome, seed: int) -> Predictions:
     data = fold.labelled
     if not outcome.can_fit(data.y):
         return fold.uninformed(outcome)
-    model = AUTOSTACKS["regression" if KINDS[outcome.task].is_table else outcome.task](
+    model = AUTOSTACKS["regression" if TASK_RULES[outcome.task].is_table else outcome.task](
         random_state=seed, n_jobs=1, verbose=False
     )
     with unchecked():
@@ -80,7 +80,7 @@ def fit_autostack(fold: Fold, outcome: Outcome, seed: int) -> Predictions:
 def fit_on_views(
     views: Sequence[str], fit: Callable[..., Predictions], fold: Fold, outcome: Outcome, seed: int
 ) -> Predictions:
-    """Call one of the functions above on some of the views. Who lacks them all gets the mean."""
+    """Call one of the functions above on some of the views. Samples with none get the mean."""
     has = presence_of(fold.table, views).any(axis=1)
     values, calls = (part.copy() for part in fold.uninformed(outcome))
     if has[fold.rows].sum() >= FEWEST_TO_FIT:

@@ -24,7 +24,7 @@ class Split(NamedTuple):
     repeat: int
     train: np.ndarray
     test: np.ndarray
-    # What some models, by name, were already found to predict, so that they are not fitted again.
+    # Predictions that are known already, by model, so that those models are not fitted again.
     known: Mapping[str, Predictions] | None = None
 
 
@@ -61,7 +61,7 @@ class Fold:
 
     labelled: Labelled
     table: Table
-    rows: np.ndarray  # where the former stand in the latter
+    rows: np.ndarray  # the training samples' rows in the whole table
 
     @classmethod
     def of(cls, data: Labelled, split: Split) -> Fold:
@@ -71,7 +71,7 @@ class Fold:
 
     @cached_property
     def training(self) -> Training:
-        """Kept, so that the fold's forests rank its table once."""
+        """Cached, so that the fold's forests rank its table only once."""
         return Training.of(self.labelled)
 
     def with_table(self, table: Table) -> Fold:

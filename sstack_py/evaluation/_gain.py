@@ -19,9 +19,9 @@ from ..learners import Training
 from ..models import telling_gaps
 from ..outcomes import Labelled
 from ._entrants import Entrant
-from ._kinds import KINDS, Kind
 from ._scores import Pooled, Scorer
 from ._significance import Difference, fold_test
+from ._task_rules import TASK_RULES, TaskRules
 
 _COLUMNS = ["model", "baseline", "views", "metric", "difference", "gain", "low", "high", "p_value"]
 
@@ -42,7 +42,7 @@ class Gain(NamedTuple):
 
 def like_with_like(entrants: Mapping[str, Entrant], scorer: Scorer, data: Labelled) -> Pair | None:
     """Pair the first model on every view with its own learner on the best baseline's views."""
-    metric, n_views = KINDS[scorer.outcome.task].headline, len(data.table.schema.views)
+    metric, n_views = TASK_RULES[scorer.outcome.task].headline, len(data.table.schema.views)
     baselines = [name for name, one in entrants.items() if 0 < len(one.views) < n_views]
     scores = pd.Series({name: float(scorer.score(name, metric)) for name in baselines}).dropna()
     for name, whole in entrants.items():
@@ -61,7 +61,7 @@ def gain_table(scorer: Scorer, pair: Pair | None, data: Labelled) -> pd.DataFram
     """Return what the other views add to the baseline's as one row, or none without a pair."""
     if pair is None:
         return pd.DataFrame(columns=_COLUMNS)
-    metric, names = KINDS[scorer.outcome.task].headline, (pair.whole, pair.baseline)
+    metric, names = TASK_RULES[scorer.outcome.task].headline, (pair.whole, pair.baseline)
     difference = float(scorer.score(pair.whole, metric) - scorer.score(pair.baseline, metric))
     gain = gain_over(scorer, *names, metric, presence_marks(data)).test
     row = (*names, "+".join(pair.entrant.views), metric, difference, *gain)
@@ -99,25 +99,31 @@ def gain_over(
     among: np.ndarray | None = None,
 ) -> Gain:
     """Set a model against the same learner on less, for the samples that `among` marks or all."""
-    models, kind = scorer.models, KINDS[scorer.outcome.task]
-    told = [_told(*pair, marks, kind) for pair in zip(models[baseline], models[whole], strict=True)]
-    trio = replace(scorer, models={"whole": models[whole], "plain": models[baseline], "told": told})
+    models, rules = scorer.models, TASK_RULES[scorer.outcome.task]
+    with_presence = [
+        _with_presence(*pair, marks, rules)
+        for pair in zip(models[baseline], models[whole], strict=True)
+    ]
+    trio = replace(
+        scorer,
+        models={"whole": models[whole], "plain": models[baseline], "with_presence": with_presence},
+    )
     trio = trio if among is None else trio.among(among)
     scores = {name: float(trio.score(name, metric)) for name in trio.models}
     choose = min if scorer.outcome.metrics[metric].lower_is_better else max
-    better = choose(["plain", "told"], key=scores.__getitem__)
+    better = choose(["plain", "with_presence"], key=scores.__getitem__)
     return Gain(scores["whole"], scores[better], fold_test(trio)(metric, "whole", better))
 
 
-def _told(baseline: Pooled, whole: Pooled, marks: np.ndarray, kind: Kind) -> Pooled:
+def _with_presence(baseline: Pooled, whole: Pooled, marks: np.ndarray, rules: TaskRules) -> Pooled:
     shifts, outputs = np.column_stack([np.ones(len(whole.rows)), marks[whole.rows]]), {}
     for form in ("values", "order"):
-        own, wanted = kind.link(baseline.outputs[form]), kind.link(whole.outputs[form])
+        own, wanted = rules.link(baseline.outputs[form]), rules.link(whole.outputs[form])
         for at in np.flatnonzero(np.isfinite(own + wanted).all(axis=0)):
             # Each mark moves both the level and the slope.
             design = np.hstack([shifts, shifts * _standard(own[:, [at]])])
             own[:, at] = (design * np.linalg.lstsq(design, wanted[:, at])[0]).sum(axis=1)
-        outputs[form] = kind.inverse_link(own)
+        outputs[form] = rules.inverse_link(own)
     return baseline._replace(outputs=outputs | {"calls": outputs["values"]})
 
 

@@ -23,7 +23,7 @@ class Levels(NamedTuple):
         return np.eye(len(self.labels.categories))[self.labels.codes]
 
 
-def columns_named(X: Any, name: Any) -> list[pd.Series]:
+def vectors_named(X: Any, name: Any) -> list[pd.Series]:
     """Return the column of that name from each table of `X` that has one."""
     shape, sources = feature_sources(X)
     return [
@@ -37,7 +37,7 @@ def columns_named(X: Any, name: Any) -> list[pd.Series]:
 def read_beside(X: Any, given: Any, option: str, samples: pd.Index) -> pd.Series:
     """Return a label or NaN for each sample, from a vector or from the name of a column of `X`."""
     vectors = [beside(X, given, option)]
-    if isinstance(vectors[0], str | int) and not (vectors := columns_named(X, given)):
+    if isinstance(vectors[0], str | int) and not (vectors := vectors_named(X, given)):
         names = some(feature_sources(X)[1][0].names)
         raise InputError(Option(option, given), f" names no column of X, which has {names}.")
     found = [read_outcomes(X, vector, Classes, option, samples) for vector in vectors]

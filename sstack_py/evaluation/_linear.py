@@ -56,7 +56,7 @@ def _log_loss(y: np.ndarray, chances: np.ndarray) -> float:
 def _partial_likelihood(
     sets: RiskSets, events: np.ndarray, risks: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """Return the negative log of Cox's, with Breslow's rule for ties, and its gradient."""
+    """Return Cox's negative log partial likelihood, with Breslow's ties, and its gradient."""
     risks = np.maximum(risks - risks.max(), -300)
     at_risk, counts = sets.at_risk(np.exp(risks)), sets.at_time(events)
     expected = np.exp(risks) * np.cumsum(counts / at_risk)[sets.which]
@@ -68,7 +68,7 @@ def _cox(training: Training, rows: np.ndarray, own: np.ndarray, X: np.ndarray) -
     curvatures = events.mean() * np.einsum("ij,ij->j", own, own)
 
     def outputs(penalty: float) -> np.ndarray:
-        scale = 1 / np.sqrt(curvatures + penalty)  # It makes the problem nearly round.
+        scale = 1 / np.sqrt(curvatures + penalty)  # A diagonal preconditioner.
 
         def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
             tried = scaled * scale
@@ -131,7 +131,7 @@ def _best_penalty(loss_at: Callable[[float], float], sizes: np.ndarray) -> float
 
 
 def _principal_components(features: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return everyone's place on the components of `rows`, and each one's sum of squares."""
+    """Return all samples' scores on the components of `rows`, and each one's sum of squares."""
     own, is_wide = features[rows], features.shape[1] > len(rows)
     products = features @ own.T if is_wide else own.T @ own
     sizes, axes = linalg.eigh(products[rows] if is_wide else products, driver="evd")

@@ -25,7 +25,7 @@ def filled_from_neighbours(values: np.ndarray, donors: np.ndarray) -> np.ndarray
     patterns = [column.tobytes() for column in np.packbits(gaps, axis=0).T]
     blocks = list(pd.Series(patterns).groupby(patterns).indices.values())
     has = ~gaps[:, [columns[0] for columns in blocks]]
-    # Measured from a value of their own, large numbers do not drown their differences.
+    # Shift each column toward 0, so that large values do not lose their differences to rounding.
     points = np.where(gaps, 0, values - values[gaps.argmin(axis=0), np.arange(gaps.shape[1])])
     squares = np.column_stack(
         [np.einsum("ij,ij->i", points[:, at], points[:, at]) for at in blocks]

@@ -11,9 +11,9 @@ import pandas as pd
 
 from .._errors import InputError, Option, some
 from ..outcomes import Outcome
-from ._kinds import KINDS, horizon_of
 from ._risk_groups import RiskGroups, risk_groups
 from ._summary import Summarised
+from ._task_rules import TASK_RULES, horizon_of
 
 
 def of_model(predictions: pd.DataFrame, model: str | None) -> pd.DataFrame:
@@ -151,7 +151,7 @@ class Comparison(Predicted, Summarised):
             self._cells(self._printed(self.table), ["model"], "metric"),
         ]
         if len(self.by_level):
-            metric = KINDS[self.outcome.task].headline
+            metric = TASK_RULES[self.outcome.task].headline
             table = self.by_level[self.by_level["metric"] == metric]
             lines += [f"\nWithin each level (samples), {metric}:"]
             lines += [self._cells(table, ["level", "n_samples"], "model")]
@@ -206,7 +206,7 @@ class Validation(Predicted, Summarised):
     def _text(self) -> str:
         n_samples, headline = (
             self.predictions["sample"].nunique(),
-            KINDS[self.outcome.task].headline,
+            TASK_RULES[self.outcome.task].headline,
         )
         lines = [
             self.statement,

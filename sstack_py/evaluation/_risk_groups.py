@@ -83,7 +83,7 @@ def risk_groups(predictions: pd.DataFrame, n_groups: int | None) -> RiskGroups:
     }
     sets = RiskSets(y)
     events, at_risk = sets.at_time(marks * y[:, 1]).T, sets.at_risk(1.0 * marks).T
-    # Each sample's part in the score for a trend shows how far a patient's samples repeat.
+    # The design effect of repeated patients, from the score residuals of the test for trend.
     inflation = design_effect(_martingale(y) * (labels.codes - labels.codes.mean()), patients)
     counts = {
         "group": list(curves),
@@ -109,9 +109,9 @@ def survival_curve(y: np.ndarray, groups: np.ndarray | None) -> pd.DataFrame:
     )
     with np.errstate(divide="ignore", invalid="ignore"):
         variance = inflation * np.cumsum(events / at_risk / (at_risk - events))
-        reach = NORMAL_QUANTILE * np.sqrt(variance) / -np.log(survival)
-        low, high = survival ** np.exp(reach), survival ** np.exp(-reach)
-    # Before the first event and after the last patient Greenwood has no answer; a binomial has.
+        half_width = NORMAL_QUANTILE * np.sqrt(variance) / -np.log(survival)
+        low, high = survival ** np.exp(half_width), survival ** np.exp(-half_width)
+    # Greenwood's interval is undefined where the curve is 1 or 0, so a binomial one is used.
     low = np.where(survival == 1, TAIL ** (inflation / at_risk), np.nan_to_num(low))
     high = np.where(survival == 0, 1 - TAIL ** (inflation / max(events.sum(), 1)), high)
     columns = {"time": np.r_[0, sets.times], "survival": survival, "low": low, "high": high}

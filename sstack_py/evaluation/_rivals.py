@@ -14,9 +14,9 @@ from ..learners import ForestLearner, learn_design, learn_scaling
 from ..models import MARKS_FOREST, telling_gaps
 from ..outcomes import Outcome
 from ._folds import Fold, Predictions
-from ._kinds import KINDS
 from ._linear import ridge
 from ._neighbours import choose_donors, filled_from_neighbours
+from ._task_rules import TASK_RULES
 
 
 class _Fit(NamedTuple):
@@ -25,21 +25,21 @@ class _Fit(NamedTuple):
 
 
 class Rivals:
-    """The rivals of one fold. Those that come to the same fit share it."""
+    """The rivals of one fold. Any that need the same fit share it."""
 
     def __init__(self, fold: Fold, outcome: Outcome, seed: int) -> None:
         self.fold, self.outcome, self.seed = fold, outcome, seed
-        self.kind = KINDS[outcome.task]
+        self.rules = TASK_RULES[outcome.task]
 
     def predict(self, rival: Callable[[Rivals], _Fit | None]) -> Predictions:
         """Return the predictions of one of the methods below, which gives None if it has no use."""
         # The baselines' forest is small, and takes a whole table of outcomes at once.
-        if self.kind.is_table and rival in RIVALS.values() and rival is not Rivals.presence:
+        if self.rules.is_table and rival in RIVALS.values() and rival is not Rivals.presence:
             return self.fold.each_outcome(lambda *one: Rivals(*one).predict(rival), self.seed)
         y = self.fold.labelled.y
         if not self.outcome.can_fit(y) or (fit := rival(self)) is None:
             return self.fold.uninformed(self.outcome)
-        scored = self.kind.scored
+        scored = self.rules.scored
         values = scored(self.outcome, y, fit.held_out, fit.outputs) if scored else fit.outputs
         return Predictions(values, values)
 
@@ -109,9 +109,9 @@ class Rivals:
         training, table, needed = fold.training, fold.table, [] if view is None else [view]
         columns = training.schema.columns_of(needed or range(table.present.shape[1]))
         rows = training.rows_with(needed)
-        learner = learner or self.kind.forest
+        learner = learner or self.rules.forest
         fit = learner.fit(
-            training, rows, columns, self.seed, held_out=bool(needed or self.kind.scored)
+            training, rows, columns, self.seed, held_out=bool(needed or self.rules.scored)
         )
         width, able = training.outcome.n_outputs, table.present[:, needed].all(axis=1)
         found = _Fit(*(np.full((n, width), np.nan) for n in (len(able), len(training.y))))

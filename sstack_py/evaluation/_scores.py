@@ -12,10 +12,10 @@ import pandas as pd
 
 from ..outcomes import Labelled, Outcome
 from ._folds import Predictions, Split
-from ._intervals import Counts, Estimate, interval, of_mean
-from ._kinds import KINDS
+from ._intervals import Counts, Estimate, effective_trials, interval
+from ._task_rules import TASK_RULES
 
-# With the fewest, a standard error carries about 4% of chance. Small cohorts, whose resampled
+# With the fewest, a standard error is itself uncertain by 4%. Small cohorts, whose resampled
 # scores have long tails, need more and can afford them.
 _FEWEST_RESAMPLES, _MOST_RESAMPLES, _CELLS_RESAMPLED = 400, 2000, 1 << 19
 # Each batch sorts the samples anew, so batches must not shrink as the cohort grows.
@@ -41,14 +41,14 @@ def levelled(fits: Sequence[Predictions], splits: Sequence[Split], outcome: Outc
     """Return the out-of-fold outputs, with the folds' models brought to one mean.
 
     A fold with high outcomes leaves low ones to train on, so its model predicts lower for
-    everyone. Ranked across folds as they are, even a constant would seem worse than chance.
+    everyone. Without this, even a constant model would rank the samples worse than chance.
     """
-    kind, departures, means = KINDS[outcome.task], [], []
+    rules, departures, means = TASK_RULES[outcome.task], [], []
     for fit, split in zip(fits, splits, strict=True):
-        departure, mean = kind.apart(fit.values)
+        departure, mean = rules.centre(fit.values)
         departures.append(departure[split.test])
         means.append(mean)
-    outputs = kind.together(np.concatenate(departures), np.mean(means, axis=0))
+    outputs = rules.recentre(np.concatenate(departures), np.mean(means, axis=0))
     # Equal predictions stay equal, or the folds' means would break ties in the model's favour.
     plain = Predictions.out_of_fold(fits, splits).values[:, : outcome.n_outputs]
     _, first, which = np.unique(plain, return_index=True, return_inverse=True, axis=0)
@@ -124,7 +124,7 @@ class Scorer:
         return np.mean(found, axis=0)
 
     def pseudo_values(self, model: str, metric: str) -> np.ndarray:
-        """Return each fold's part in the score, by the jackknife; NaN where there is none.
+        """Return each fold's jackknife pseudo-value of the score; NaN where it has none.
 
         For a mean error that is the fold's own score. For a ranking it also has the fold's pairs
         with other folds, which the pooled score counts and the fold's own would not.
@@ -181,7 +181,7 @@ class Scorer:
     def by_outcome(self) -> pd.DataFrame:
         """Return each model's scores for each of a table of outcomes; no rows for one outcome."""
         outcome: Any = self.outcome
-        if not KINDS[outcome.task].is_table:
+        if not TASK_RULES[outcome.task].is_table:
             return pd.DataFrame(columns=["model", "outcome", "n_samples", "mse", "r2", "r"])
 
         def scores(one: Pooled) -> pd.DataFrame:
@@ -201,7 +201,7 @@ class Scorer:
     def counts(self, model: str, metric: str) -> Counts:
         y, groups = self.y[self.tested], self._groups
         units = groups if groups.max() + 1 >= _FEW_GROUPS else np.arange(len(y))
-        cases, controls, columns = KINDS[self.outcome.task].sides(self.outcome, y, metric)
+        cases, controls, columns = TASK_RULES[self.outcome.task].sides(self.outcome, y, metric)
         calls = np.concatenate([one.outputs["calls"] for one in self.models[model]])
         called = np.bincount(calls.argmax(axis=1), minlength=calls.shape[1]) * len(y) / len(calls)
         n_cases, n_controls = (
@@ -215,7 +215,7 @@ class Scorer:
             controls=controls.sum(axis=1),
             called=called[columns],
             n_units=n_units,
-            n_rarer=min(of_mean(np.minimum(n_cases, n_controls)), n_units),
+            n_rarer=min(effective_trials(np.minimum(n_cases, n_controls)), n_units),
         )
 
     @cached_property
@@ -226,7 +226,7 @@ class Scorer:
 
     @cached_property
     def _inflation(self) -> float:
-        """How many times the bootstrap's variance a score has.
+        """The factor by which a score's variance exceeds the bootstrap's.
 
         A sample that is tested in one fold is learnt from in the others, so it sways the score
         twice, and resampling the predictions sees it once. That can as much as double the variance.

@@ -33,9 +33,9 @@ def _t_test(mean: float, error: float, freedom: float) -> Difference:
         return Difference(0.0, p_value=1.0)
     if not error > NO_SPREAD * abs(mean):  # A few samples can agree by chance; that is no proof.
         return Difference(float(mean))
-    reach = error * stats.t.isf(TAIL, freedom)
+    half_width = error * stats.t.isf(TAIL, freedom)
     p_value = 2 * stats.t.sf(abs(mean) / error, freedom)
-    return Difference(*map(float, (mean, mean - reach, mean + reach, p_value)))
+    return Difference(*map(float, (mean, mean - half_width, mean + half_width, p_value)))
 
 
 def corrected_test(
@@ -43,9 +43,9 @@ def corrected_test(
 ) -> Difference:
     """Return Nadeau and Bengio's (2003) t-test of the folds' differences; NaN ones are left out.
 
-    Folds share their samples, so their mean varies more than that of independent ones would. With
-    many repeats that correction still falls short. So the variance is never put below twice that
-    of a mean over all samples, as each sample is both learnt from and tested.
+    Their correction allows for folds sharing their samples, but is too small with many repeats.
+    So the variance has a floor: twice that of a mean over all samples, since each sample is both
+    learnt from and tested.
     """
     known = pd.Series(differences, dtype=float).dropna()
     n_train, n_test = np.sum([(len(split.train), len(split.test)) for split in splits], axis=0)
@@ -55,7 +55,7 @@ def corrected_test(
 
 
 def wilcoxon_p_value(differences: np.ndarray) -> float:
-    """Return that of the signed-rank test, which takes the folds to be independent."""
+    """Return the p-value of the signed-rank test, which takes the folds to be independent."""
     if not len(unequal := differences[np.abs(differences) > 0]):
         return 1.0
     exact = len(unequal) == len(set(np.abs(unequal))) <= _MOST_FOLDS_FOR_EXACT_RANKS
@@ -86,8 +86,8 @@ def cohort_test(
             scorer.score(a, metric) - scorer.score(b, metric),
             scorer.counts(a, metric).n_rarer,
         )
-        reach = pd.Series(resampled[a, metric] - resampled[b, metric]).std() * t_quantile(n)
-        return _t_test(float(mean), reach / stats.t.isf(TAIL, n - 1), n - 1)
+        half_width = pd.Series(resampled[a, metric] - resampled[b, metric]).std() * t_quantile(n)
+        return _t_test(float(mean), half_width / stats.t.isf(TAIL, n - 1), n - 1)
 
     return test
 

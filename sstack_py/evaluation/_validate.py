@@ -16,14 +16,14 @@ from ..models import MemberModel
 from ._calibration import calibration_table
 from ._cohort import Cohort, read_cohort
 from ._decisions import net_benefit_table
-from ._kinds import KINDS
-from ._levels import columns_named, read_beside, read_levels
+from ._levels import read_beside, read_levels, vectors_named
 from ._results import Predicted, Validation
 from ._scores import Scorer
 from ._significance import cohort_test, paired_tests
+from ._task_rules import TASK_RULES
 from ._wrappers import holds_ours, unwrap
 
-# Patterns with fewer samples, or beyond as many as anyone would read, are scored together.
+# Patterns with fewer samples, and those beyond the commonest, are scored together.
 _FEWEST_IN_PATTERN, _MOST_PATTERNS, _RARE_PATTERNS = 5, 20, "other patterns"
 
 
@@ -140,7 +140,7 @@ def cohort_groups(
 ) -> np.ndarray | None:
     """Number the groups of the samples at `known`: as given, by the model's column, or copies."""
     if groups is None and model is not None and model.groups is not None:
-        groups = model.groups if columns_named(X, model.groups) else None
+        groups = model.groups if vectors_named(X, model.groups) else None
     if groups is None:
         return find_copies(table.take(known), y)
     labels = read_beside(X, groups, "groups", table.samples).iloc[known]
@@ -153,7 +153,7 @@ def cohort_groups(
 def _calibration(predicted: Predicted) -> pd.DataFrame:
     """Return the bands of each model; one that ranks risks but gives no curves has none."""
     predictions = predicted.predictions.drop(columns="risk_group", errors="ignore").dropna()
-    names = [] if KINDS[predicted.outcome.task].is_table else predictions["model"].unique()
+    names = [] if TASK_RULES[predicted.outcome.task].is_table else predictions["model"].unique()
     tables = [calibration_table(predicted, name).assign(model=name) for name in names]
     columns = ["model", "of", "predicted", "observed", "low", "high", "n_samples"]
     return pd.concat(tables or [pd.DataFrame(columns=columns)], ignore_index=True)[columns]

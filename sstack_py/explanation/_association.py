@@ -14,17 +14,26 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse, special
 
-from ._likelihoods import Fit, Likelihood, Objective, dot, fit_ridge, maximise, of_fits, ratio
+from ._likelihoods import (
+    Likelihood,
+    LogLikelihood,
+    Objective,
+    dot,
+    fit_ridge,
+    maximise,
+    of_fits,
+    ratio,
+)
 from ._saddlepoint import Resampled, normal_equivalent
 
 # Too weak to move an estimate. It keeps the fit finite where a covariate's level has no events,
 # or none of the samples.
 _RIDGE = 1e-6
-# A term with less information is constant, or the covariates already say all that it could.
+# A term with less information is constant, or collinear with the covariates.
 _LEAST_INFORMATION = 1e-3
 # Within this many standard errors, p is above 0.1 and the normal tail will do.
 _NEAR_THE_MEAN = 1.645
-# A log ratio with a larger standard error is on its way to infinity.
+# A log ratio with a larger standard error is diverging: the outcomes are separated.
 _SEPARATED = 10
 # A line through the residuals' sizes can fall to 0, so it is kept above this share of their mean.
 _LEAST_SPREAD = 0.3
@@ -32,7 +41,7 @@ _UPPER_QUANTILE = 0.975
 
 
 class Units:
-    """What is independent: the groups, or else the samples."""
+    """The independent units: the groups, or else the samples."""
 
     def __init__(self, groups: np.ndarray | None) -> None:
         self.groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -60,7 +69,7 @@ class Scores(NamedTuple):
 class Effects(NamedTuple):
     estimate: np.ndarray  # a difference, or the log of a ratio
     error: np.ndarray
-    reach: np.ndarray  # half of the 95% interval
+    half_width: np.ndarray  # of the 95% interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +93,7 @@ class NullModel(ABC):
         return replace(self, known=known, slopes=found.parameters)
 
     @cached_property
-    def fit(self) -> Fit:
+    def fit(self) -> LogLikelihood:
         return self.likelihood(self.slopes @ self.covariates, self.known)
 
     @cached_property
@@ -143,7 +152,7 @@ class NullModel(ABC):
         return Scores(terms, value, information, design_effect, is_testable)
 
     def _design_effect(self, terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-        """Return the larger of the sandwich estimate and that for one correlation in all groups.
+        """Return the larger of the sandwich estimate and that under exchangeable correlation.
 
         The first fails when a few patients carry the term, and the second when some pairs of
         samples are more alike than others.
@@ -182,7 +191,7 @@ class NullModel(ABC):
         return scores.design_effect * for_groups / self._share_left
 
     def _deviates(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
-        """Return the scores' sizes in standard errors, and the same by their true tails."""
+        """Return the scores' z-values: plain, and corrected by the saddlepoint approximation."""
         inflation = self._inflation(scores)
         plain = np.abs(scores.value) / np.sqrt(self._variance(scores) * inflation)
         true = plain.copy()
@@ -294,7 +303,7 @@ class RatioModel(NullModel):
     def _regress(self, scores: Scores, prior: float) -> tuple[np.ndarray, np.ndarray]:
         """Return each term's log ratio and its standard error, under a log-F(prior, prior) prior.
 
-        That of 1 is Greenland and Mansournia's (2015), and is much like Firth's correction.
+        log-F(1, 1) is Greenland and Mansournia's (2015) prior, much like Firth's correction.
         """
         covariates, width = self.covariates, len(self.covariates) + 1
 

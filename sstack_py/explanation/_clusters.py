@@ -1,4 +1,4 @@
-"""Findings that move together, gathered round the strongest, as geneticists clump variants."""
+"""Clusters of correlated findings, each led by its strongest, as in the clumping of variants."""
 
 from __future__ import annotations
 

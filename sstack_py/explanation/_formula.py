@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data import Schema, Table, as_text
 from ..learners import Design, Repredict, learn_design
-from ._terms import count_ends, tamed
+from ._terms import count_ends, standardised_or_ranked
 
 
 def rounded(values: np.ndarray, digits: int) -> np.ndarray:
@@ -31,7 +31,7 @@ class Formula:
         design = learn_design(table, rows, columns, fill_gaps=False)
         design = design.only(design.level != 0)
         raw = design.transform(table.values, rows).T
-        is_skewed = tamed(raw)[2] & (count_ends(raw)[0][0] >= 0)
+        is_skewed = standardised_or_ranked(raw)[2] & (count_ends(raw)[0][0] >= 0)
         is_skewed &= ~table.schema.is_category[design.columns]
         for view in table.schema.transforms.keys() - _views_with(table.schema, "relative"):
             is_skewed &= ~np.isin(design.columns, table.schema.views[view])

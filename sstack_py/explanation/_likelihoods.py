@@ -26,7 +26,7 @@ _LEAST_LOG_HAZARD = -200
 Objective = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 
 
-class Fit(NamedTuple):
+class LogLikelihood(NamedTuple):
     """A log likelihood, and its derivatives by the linear predictor."""
 
     value: np.ndarray
@@ -40,30 +40,30 @@ class Fit(NamedTuple):
 
 
 class Likelihood(Protocol):
-    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> Fit: ...
+    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> LogLikelihood: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Normal:
     y: np.ndarray
 
-    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> Fit:
+    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> LogLikelihood:
         residuals = (self.y - predictor) * known
         value = -dot(residuals, residuals) / 2
-        return Fit(value, residuals, lambda: known * 1.0, lambda x: x * known)
+        return LogLikelihood(value, residuals, lambda: known * 1.0, lambda x: x * known)
 
 
 @dataclass(frozen=True, eq=False)
 class Logistic:
     y: np.ndarray  # 0 or 1
 
-    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> Fit:
+    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> LogLikelihood:
         signs = 2.0 * self.y - 1
         odds_against = np.exp(np.minimum(-signs * predictor, -_LEAST_LOG_HAZARD)) * known
         right = 1 / (1 + odds_against)
         wrong = odds_against * right
         value, variances = np.log(right).sum(axis=-1), right * wrong
-        return Fit(value, signs * wrong, lambda: variances, lambda x: x * variances)
+        return LogLikelihood(value, signs * wrong, lambda: variances, lambda x: x * variances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Multinomial:
 
     y: np.ndarray  # (classes, samples): 1 for the sample's own class
 
-    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> Fit:
+    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> LogLikelihood:
         def by_class(values: np.ndarray) -> np.ndarray:
             return values.reshape(len(values), *self.y.shape)
 
@@ -84,7 +84,7 @@ class Multinomial:
             return expected * (x - np.tile(means, len(self.y)))
 
         value = dot(observed, logs)
-        return Fit(value, observed - expected, lambda: expected * (1 - expected), weigh)
+        return LogLikelihood(value, observed - expected, lambda: expected * (1 - expected), weigh)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ class Cox:
     def _sets(self) -> _RiskSets:
         return _RiskSets(self.y)
 
-    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> Fit:
+    def __call__(self, predictor: np.ndarray, known: np.ndarray) -> LogLikelihood:
         sets = self._sets
         logs = np.maximum(predictor - predictor.max(axis=-1, keepdims=True), _LEAST_LOG_HAZARD)
         hazards, counts, gone = np.exp(logs) * known, known[:, sets.events], sets.gone(known)
@@ -113,7 +113,7 @@ class Cox:
             return np.maximum(expected - squares, 0)
 
         value = (counts * (logs[:, sets.events] - np.log(at_risk))).sum(axis=-1)
-        return Fit(value, self.y[:, 1] * known - expected, variances, weigh)
+        return LogLikelihood(value, self.y[:, 1] * known - expected, variances, weigh)
 
 
 class _RiskSets:

@@ -69,12 +69,12 @@ def feature_names(study: MarkerStudy, columns: np.ndarray) -> pd.DataFrame:
 
 
 def _effects(study: MarkerStudy, tested: pd.DataFrame) -> dict[str, pd.Series]:
-    ends = (tested["estimate"] + side * tested["reach"] for side in (0, -1, 1))
+    ends = (tested["estimate"] + side * tested["half_width"] for side in (0, -1, 1))
     return dict(zip(_EFFECTS, map(study.regression.shown, ends), strict=True))
 
 
 def _beyond_covariates(study: MarkerStudy, values: np.ndarray) -> np.ndarray:
-    """Return the terms' residuals, so that following one covariate does not make a cluster."""
+    """Return the terms' residuals, so that a shared covariate does not make a cluster."""
     filled = standardised(values.astype(float))[0]
     lines = (Covariate.of(*column).line for column in study.all_covariates.items())
     design = design_of(values.shape[1], lines)
@@ -104,7 +104,7 @@ def within_levels(study: MarkerStudy, tested: pd.DataFrame) -> tuple[pd.DataFram
     # each gets the least error that agrees with its own interval, and with its own test's tail.
     usual = special.ndtri(0.975)
     deviates = np.maximum(-special.ndtri(rows["p_value"] / 2), usual)
-    errors = np.maximum(rows["reach"] / usual, rows["estimate"].abs() / deviates)
+    errors = np.maximum(rows["half_width"] / usual, rows["estimate"].abs() / deviates)
     weights = np.maximum(errors, 1e-12) ** -2
     misses = rows["estimate"] - total(weights * rows["estimate"]) / total(weights)
     sums = (weights * misses**2).groupby(level=0).agg(["sum", "size"])

@@ -25,7 +25,7 @@ def withhold(table: Table, withheld: np.ndarray) -> Table:
     return replace(table, values=values, present=table.present & ~withheld)
 
 
-def fit_autostack(data: Labelled, outcome: Outcome, seed: int) -> Callable[[Table], np.ndarray]:
+def refit_autostack(data: Labelled, outcome: Outcome, seed: int) -> Callable[[Table], np.ndarray]:
     """Fit, and return a function that gives a table's outputs as `outcome` scores them.
 
     A sample without any view is predicted as by a model without features.
@@ -47,5 +47,5 @@ def fit_autostack(data: Labelled, outcome: Outcome, seed: int) -> Callable[[Tabl
 
 
 def units_of(data: Labelled) -> np.ndarray:
-    """Return what is independent: each sample's group, or else the sample itself."""
+    """Return each sample's independent unit: its group, or else itself."""
     return np.arange(len(data.y)) if data.groups is None else data.groups

@@ -10,7 +10,7 @@ import numpy as np
 from ..outcomes import Outcome
 from ._association import LinearModel, NullModel, RatioModel
 from ._likelihoods import Cox, Likelihood, Logistic, Normal
-from ._terms import standardised, tamed
+from ._terms import standardised, standardised_or_ranked
 
 
 class Response(NamedTuple):
@@ -19,7 +19,7 @@ class Response(NamedTuple):
     y: np.ndarray
     label: Any = None
     unit: float = 1.0  # of `y`, in the user's units
-    for_tests: np.ndarray | None = None  # its ranks, where a few samples would rule the tests
+    for_tests: np.ndarray | None = None  # its ranks, where a few samples would dominate the tests
 
 
 class Regression(NamedTuple):
@@ -42,7 +42,7 @@ class Regression(NamedTuple):
 
 
 def _numbers(outcome: Outcome, y: np.ndarray) -> list[Response]:
-    (ranks,), (spread,), (is_wild,) = tamed(y[None])
+    (ranks,), (spread,), (is_wild,) = standardised_or_ranked(y[None])
     return [Response(standardised(y[None])[0][0], None, spread, ranks if is_wild else None)]
 
 

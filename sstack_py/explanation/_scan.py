@@ -19,17 +19,17 @@ from ._likelihoods import dot, ratio
 from ._responses import Regression, Response
 from ._terms import Terms, batches, count_ends
 
-# A term that sets fewer samples apart describes those samples, and no marker.
+# A term that differs in fewer samples is not tested: it would only describe those samples.
 _FEWEST_APART = 3
-# An outcome bends with a covariate if the test of a straight line has a lower p-value.
+# A covariate gets a curve if the test of linearity has a lower p-value than this.
 _STRAIGHT_P = 0.01
-# A curve needs so many samples for each of its coefficients.
+# A curve needs this many samples for each of its coefficients.
 _SAMPLES_PER_BEND = 8
-# So many of a view's terms tell whether it bends with a covariate.
+# This many of a view's terms are tested for a nonlinear relation to each covariate.
 _N_WATCHED = 200
-# A shortlist has at least so many terms.
+# A shortlist has at least this many terms.
 _SHORTEST_LIST = 200
-_MEASURES = ["p_value", "statistic", "estimate", "error", "reach", "importance", "direction"]
+_MEASURES = ["p_value", "statistic", "estimate", "error", "half_width", "importance", "direction"]
 
 
 class _View(NamedTuple):
@@ -164,7 +164,7 @@ class Scanner:
         """Return the null models of the tests and of the effects, and the covariates that curve.
 
         A straight line would leave the rest of a curved effect to be found in any feature that
-        follows the covariate. So a covariate gets a curve if the outcome or the features ask for
+        follows the covariate. So a covariate gets a curve if the outcome or the features need
         one: the double selection of Belloni, Chernozhukov and Hansen (2014).
         """
         units = Units(None if self.groups is None else self.groups[view.rows])

@@ -14,7 +14,7 @@ from ._likelihoods import dot, ratio
 
 # Working arrays stay near 2 MB, which a processor's cache holds.
 _CELLS_PER_BATCH = 1 << 18
-# Values that correlate less with their normal scores are ruled by a few samples. Exponential ones
+# Values that correlate less with their normal scores are dominated by outliers. Exponential ones
 # have 0.9, and a taxon that a fifth of the samples hold has about 0.5.
 _LEAST_LIKENESS_TO_RANKS = 0.8
 # Rows with a lower kurtosis pass that check, and are spared the sorting.
@@ -46,8 +46,8 @@ def standardised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centred, spread
 
 
-def tamed(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Standardise the rows, or the normal scores of those that a few extreme samples would rule.
+def standardised_or_ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Standardise the rows, or the normal scores of those that a few outliers would dominate.
 
     Returns them with their gaps, the standard deviations, and which were ranked.
     """
@@ -89,7 +89,7 @@ class Terms:
         levels, contrasts = np.full(n, None), np.full(n, "per SD", object)
         for part in batches(n, len(rows)):
             raw = np.ascontiguousarray(design.only(part).transform(table.values, rows).T)
-            values[part], spreads[part], is_ranked = tamed(raw)
+            values[part], spreads[part], is_ranked = standardised_or_ranked(raw)
             contrasts[part][is_ranked], spreads[part][is_ranked] = "per SD of ranks", np.nan
             ends, counts = count_ends(raw)
             is_pair = counts.sum(axis=0) == np.count_nonzero(raw == raw, axis=1)

@@ -27,7 +27,7 @@ from ..evaluation import (
 )
 from ..outcomes import METRICS, Labelled, Outcome
 from ._importance import choose_metric
-from ._refitting import fit_autostack, take, units_of, withhold
+from ._refitting import refit_autostack, take, units_of, withhold
 
 # The curves meet where this share of those who have the view keep it. That leaves room to show
 # both choices, even for a view that every sample has.
@@ -103,7 +103,7 @@ class ViewValue(Summarised):
         return "\n".join([self.statement, heading, table, *notes])
 
 
-class Design(NamedTuple):
+class Subsample(NamedTuple):
     """A smaller study, as shares of the training patients."""
 
     view: int
@@ -262,14 +262,14 @@ class ViewFolds:
     def with_curves(
         self, costly: Sequence[str], n_points: int, n_jobs: int | None, verbose: bool | None
     ) -> ViewValue:
-        study, first_deal = self.study, [fold for fold in self.folds if fold[0].repeat == 0]
-        curves = _curve_designs(study.data, costly, n_points)
+        study, first_repeat = self.study, [fold for fold in self.folds if fold[0].repeat == 0]
+        curves = _curve_subsamples(study.data, costly, n_points)
         # Without the view, and with all of it, the fold's own fit gives the score.
-        designs = sorted({design for _, design in curves if 0 < design.measured < 1})
-        tasks = [(*fold, design) for design in designs for fold in first_deal]
-        found = iter(study.run(_predict_from_design, tasks, n_jobs, "curves", verbose))
-        points = {design: [next(found) for _ in first_deal] for design in designs}
-        rows = [self._point(more, design, points.get(design)) for more, design in curves]
+        subsamples = sorted({subsample for _, subsample in curves if 0 < subsample.measured < 1})
+        tasks = [(*fold, subsample) for subsample in subsamples for fold in first_repeat]
+        found = iter(study.run(_predict_from_subsample, tasks, n_jobs, "curves", verbose))
+        points = {subsample: [next(found) for _ in first_repeat] for subsample in subsamples}
+        rows = [self._point(more, subsample, points.get(subsample)) for more, subsample in curves]
         return ViewValue(
             self.gains,
             pd.DataFrame(rows, columns=_CURVE_COLUMNS),
@@ -291,24 +291,24 @@ class ViewFolds:
         return [note] if unused else []
 
     def _point(
-        self, more: str, design: Design, outputs: list[np.ndarray] | None
+        self, more: str, subsample: Subsample, outputs: list[np.ndarray] | None
     ) -> tuple[Any, ...]:
         """Return a row of the curves, from the outputs of a smaller study or of the fold's own."""
-        study, first_deal = self.study, [fold for fold in self.folds if fold[0].repeat == 0]
-        table, found = study.data.table, self.found[: len(first_deal)]
-        name, change = list(table.schema.views)[design.view], np.zeros(3)
-        if design.measured < 1:
+        study, first_repeat = self.study, [fold for fold in self.folds if fold[0].repeat == 0]
+        table, found = study.data.table, self.found[: len(first_repeat)]
+        name, change = list(table.schema.views)[subsample.view], np.zeros(3)
+        if subsample.measured < 1:
             scorer = study.scorer(
-                [split for split, _ in first_deal],
+                [split for split, _ in first_repeat],
                 whole=[one.together for one in found],
-                part=outputs or [one.without[design.view] for one in found],
+                part=outputs or [one.without[subsample.view] for one in found],
             )
-            has_view = table.present[:, design.view]
+            has_view = table.present[:, subsample.view]
             test = gain_over(scorer, "whole", "part", study.metric, study.marks, has_view).test
             change = -np.array([test.mean, test.high, test.low])
-        # Every point starts from the score of all deals, so that the curves end at `together`.
+        # Every point starts from the score of all repeats, so that the curves end at `together`.
         values = self.gains.set_index("view")["together"][name] + change
-        smaller = [_smaller_study(study.data, *fold, design) for fold in first_deal]
+        smaller = [_smaller_study(study.data, *fold, subsample) for fold in first_repeat]
         sizes = np.mean([[len(kept), has.sum()] for kept, has in smaller], axis=0)
         return name, more, *sizes.round().astype(int), *values
 
@@ -333,24 +333,24 @@ def _gain_table(study: _Study, found: Sequence[Outputs], splits: list[Split]) ->
     return gains.sort_values("gain", ascending=False, kind="stable", ignore_index=True)
 
 
-def _curve_designs(
+def _curve_subsamples(
     data: Labelled, costly: Sequence[str], n_points: int
-) -> list[tuple[str, Design]]:
+) -> list[tuple[str, Subsample]]:
     shares, in_use = np.linspace(0, 1, n_points).tolist(), data.table.present.any(axis=0)
     curves = []
     for view in np.flatnonzero(in_use & np.isin(list(data.table.schema.views), costly)).tolist():
-        curves += [("view", Design(view, s, 1.0)) for s in sorted({*shares, _MEETING_SHARE})]
+        curves += [("view", Subsample(view, s, 1.0)) for s in sorted({*shares, _MEETING_SHARE})]
         if in_use.sum() > 1:
-            curves += [("patients", Design(view, _MEETING_SHARE, share)) for share in shares]
+            curves += [("patients", Subsample(view, _MEETING_SHARE, share)) for share in shares]
     return curves
 
 
 def _smaller_study(
-    data: Labelled, split: Split, seed: int, design: Design
+    data: Labelled, split: Split, seed: int, subsample: Subsample
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the training rows that stay, and which of them keep the view.
 
-    Patients are drawn whole, in one order for all designs, so a larger study holds a smaller one.
+    Patients are drawn whole, in the same order every time, so a larger study holds a smaller one.
     """
     units = units_of(data)
     turns = generator(seed).permutation(units.max() + 1)[units[split.train]]
@@ -359,24 +359,26 @@ def _smaller_study(
         distinct = np.unique(turns[among])
         return np.isin(turns, distinct[: round(share * len(distinct))])
 
-    has_view = data.table.present[split.train, design.view]
-    measured = first(design.measured, has_view)
-    stays = measured | first(design.others, ~measured)
+    has_view = data.table.present[split.train, subsample.view]
+    measured = first(subsample.measured, has_view)
+    stays = measured | first(subsample.others, ~measured)
     return split.train[stays], (measured & has_view)[stays]
 
 
-def _predict_from_design(study: _Study, split: Split, seed: int, design: Design) -> np.ndarray:
-    rows, keeps_view = _smaller_study(study.data, split, seed, design)
+def _predict_from_subsample(
+    study: _Study, split: Split, seed: int, subsample: Subsample
+) -> np.ndarray:
+    rows, keeps_view = _smaller_study(study.data, split, seed, subsample)
     smaller = take(study.data, rows)
     withheld = np.zeros(smaller.table.present.shape, bool)
-    withheld[:, design.view] = ~keeps_view
+    withheld[:, subsample.view] = ~keeps_view
     smaller = replace(smaller, table=withhold(smaller.table, withheld))
-    return fit_autostack(smaller, study.outcome, seed)(study.data.table)
+    return refit_autostack(smaller, study.outcome, seed)(study.data.table)
 
 
 def _predict_from_views(study: _Study, split: Split, seed: int) -> Outputs:
     """One fit serves for all, as AutoStack takes a view that is not offered as never fitted."""
-    predict = fit_autostack(take(study.data, split.train), study.outcome, seed)
+    predict = refit_autostack(take(study.data, split.train), study.outcome, seed)
     table = study.data.table
     views, together, test = set(table.schema.views), predict(table), table.take(split.test)
 

@@ -6,7 +6,6 @@ from ._coefficients import FourierFeatures, RidgePredictor, RidgeTerm
 from ._design import Design, learn_design
 from ._forest import ForestLearner, ForestPredictor, out_of_bag
 from ._kernel_ridge import RidgeLearner, feature_evidence
-from ._landmarks import LandmarkPredictor, LandmarkTerm
 from ._least_squares import centred, pulled_weights, weighted_sum
 from ._protocol import (
     INNER_FOLDS,
@@ -48,8 +47,6 @@ __all__ = [
     "ForestLearner",
     "ForestPredictor",
     "FourierFeatures",
-    "LandmarkPredictor",
-    "LandmarkTerm",
     "Learner",
     "Predictor",
     "Repredict",

@@ -17,7 +17,7 @@ from ._hazard import (
     time_grid,
 )
 from ._horizon_metrics import HORIZON_METRICS, AtHorizon
-from ._kinds import KINDS, METRICS, choose_kind
+from ._kinds import METRICS, OUTCOME_KINDS, choose_kind
 from ._labelled import (
     Labelled,
     Observed,
@@ -38,8 +38,8 @@ from ._time_scale import TimeScale
 
 __all__ = [
     "HORIZON_METRICS",
-    "KINDS",
     "METRICS",
+    "OUTCOME_KINDS",
     "AtHorizon",
     "BaselineHazard",
     "Classes",

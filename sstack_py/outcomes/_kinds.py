@@ -16,8 +16,8 @@ from ._outcome import Outcome
 from ._survival import Survival
 from ._survival_input import holds_survival
 
-KINDS: dict[str, type[Outcome]] = {kind.task: kind for kind in (Numbers, Classes, Survival)}
-METRICS = {name: metric for kind in KINDS.values() for name, metric in kind.metrics.items()}
+OUTCOME_KINDS: dict[str, type[Outcome]] = {kind.task: kind for kind in (Numbers, Classes, Survival)}
+METRICS = {name: metric for kind in OUTCOME_KINDS.values() for name, metric in kind.metrics.items()}
 _MOST_NUMBERED_CLASSES = 10
 
 
@@ -28,9 +28,9 @@ def choose_kind(
 
     `X` is needed only where `y` names columns of its `obs`.
     """
-    one_of(task, "task", (None, *KINDS))
-    kinds = {kind for one in estimators for kind in KINDS.values() if kind.suits(one)}
-    kinds |= set() if task is None else {KINDS[task]}
+    one_of(task, "task", (None, *OUTCOME_KINDS))
+    kinds = {kind for one in estimators for kind in OUTCOME_KINDS.values() if kind.suits(one)}
+    kinds |= set() if task is None else {OUTCOME_KINDS[task]}
     if len(kinds) > 1:
         nouns = " and ".join(sorted(kind.noun for kind in kinds))
         raise InputError(

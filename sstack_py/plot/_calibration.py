@@ -1,4 +1,4 @@
-"""Whether predictions can be taken at their word."""
+"""The calibration plot."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def calibration(
     pos_label: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot what was observed against what was predicted, in bands of like predictions.
+    """Plot what was observed against what was predicted, in bands of similar predictions.
 
     Parameters
     ----------

@@ -27,7 +27,7 @@ def decision_curve(
     pos_label: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot the net benefit of treating whoever's predicted risk reaches a threshold.
+    """Plot the net benefit of treating those whose predicted risk reaches a threshold.
 
     A model is of use at the thresholds where its curve is above both treating all and none.
 
@@ -69,7 +69,7 @@ def decision_curve(
         for number, (name, curve) in enumerate(table.groupby("model", sort=False)):
             points = curve[["threshold", "net_benefit"]].to_numpy().T
             entries.append((ax.plot(*points, **_DEFAULTS.get(name, line_style(number)))[0], name))
-        # Treating all falls without end, and below 0 no one would follow a curve.
+        # The curve of treating all falls without bound, and a negative net benefit is of no use.
         highest = max(table["net_benefit"].max(), 0.01)
         ax.set(xlim=(0, 1), ylim=(-0.15 * highest, 1.05 * highest))
         legend(ax, entries)

@@ -195,7 +195,7 @@ def _bars(
 
 
 def view_choices(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Plot the view that each round of boosting chose; a dot's area is that round's say.
+    """Plot the view that each round of boosting chose; a dot's area is that round's alpha.
 
     Parameters
     ----------

@@ -27,17 +27,11 @@ from ..blending import (
     RelativeRisk,
     ViewRegression,
 )
-from ..learners import (
-    FourierFeatures,
-    LandmarkPredictor,
-    LandmarkTerm,
-    RidgePredictor,
-    RidgeTerm,
-    Scaling,
-)
+from ..learners import FourierFeatures, RidgePredictor, RidgeTerm, Scaling
 from ..models import ForestSurvival, Stack
 from ..outcomes import ManyNumbers
 from ._format1_blend import RecordedBlend, RecordedReach, RecordedSharpness
+from ._format1_ridge import LandmarkPredictor, LandmarkTerm
 from ._format2_blend import OneSlope, RoutedBlend, Routes, Sharpness, Uncalibrated, ViewCovariance
 from ._kind import Kind, estimator
 

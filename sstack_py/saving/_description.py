@@ -8,7 +8,7 @@ from typing import Any
 from .._errors import some
 from ..cran import is_stack_result
 from ..models import MemberModel, Summary
-from ._kinds import KINDS, innermost, kind_name
+from ._kinds import SAVED_KINDS, innermost, kind_name
 from ._model_file import is_model, read_file
 
 
@@ -57,7 +57,7 @@ def _estimator(model: MemberModel) -> list[str]:
         lines.append(f"View {view!r}: {len(features):,} feature(s), {some(features, 3)}.")
     if transforms:
         lines.append(f"Transforms: {transforms}.")
-    private = KINDS[str(kind_name(model))].training_data.split()
+    private = SAVED_KINDS[str(kind_name(model))].training_data.split()
     lines.append(_training_data(any(attribute in vars(model) for attribute in private)))
     if keeping := [member.name for member in model.members_ if _keeps_samples(member.predictor)]:
         lines.append(f"Member(s) {some(keeping)} hold training samples' features, to predict by.")

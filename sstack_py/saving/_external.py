@@ -70,13 +70,14 @@ def _refusing_to_save(value: Any) -> Iterator[None]:
         yield
     except Exception as error:  # skops fails in many ways on what it does not know.
         raise InputError(
-            f"The model holds a {full_name(type(value))} that cannot be saved ({_told(error)}). "
+            f"The model holds a {full_name(type(value))} that cannot be saved "
+            f"({_error_text(error)}). "
             "If it holds a lambda or a local function, define that at the top of a module. "
             "Otherwise keep the model with pickle."
         ) from error
 
 
-def _told(error: Exception) -> str:
+def _error_text(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error)[:200]}"
 
 
@@ -129,7 +130,7 @@ def load_external(
     except Exception as error:
         if isinstance(error, ImportError) or _changed(versions):
             raise _refusal(
-                "an estimator", f"cannot be rebuilt ({_told(error)})", versions
+                "an estimator", f"cannot be rebuilt ({_error_text(error)})", versions
             ) from error
         raise
     return verified(value, versions, check)
@@ -145,7 +146,7 @@ def verified(value: Any, versions: Mapping[str, str], check: Fields | None) -> A
         try:
             same = predicts_as_recorded(value, **check)
         except Exception as error:
-            raise _refusal(name, f"fails to predict ({_told(error)})", versions) from error
+            raise _refusal(name, f"fails to predict ({_error_text(error)})", versions) from error
         if not same:
             raise _refusal(name, "no longer gives the predictions saved with it", versions)
         return value

@@ -16,7 +16,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from ._format1 import Record, upgrade
 from ._trust import objects_within, require_trust
 
-_KINDS = {
+_KIND_OF_CLASS = {
     "AsGiven": "as-given",
     "AutoStackClassifier": "auto-stack-classifier",
     "AutoStackRegressor": "auto-stack-regressor",
@@ -99,8 +99,8 @@ class _Unpickler(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         library = module.partition(".")[0]
-        if library == "sstack_py" and name in _KINDS:
-            return type(name, (_PickledRecord,), {"kind": _KINDS[name]})
+        if library == "sstack_py" and name in _KIND_OF_CLASS:
+            return type(name, (_PickledRecord,), {"kind": _KIND_OF_CLASS[name]})
         if name in _DATA.get(library, "").split():
             return super().find_class(module, name)
         if self.trusted is None:

@@ -134,7 +134,7 @@ class _Kinds(Mapping[str, Kind]):
         return len(_USUAL | _others())
 
 
-KINDS = _Kinds()
+SAVED_KINDS = _Kinds()
 
 
 def innermost(model: Any) -> Any:

@@ -14,7 +14,7 @@ from pandas.api.types import is_scalar
 from ._archive import read_array, require, write_array
 from ._external import code_named, dump_external, load_external, require_loadable
 from ._kind import Fields
-from ._kinds import KINDS, kind_name
+from ._kinds import SAVED_KINDS, kind_name
 from ._soundness import check_own
 from ._trust import require_trust
 from ._values import FORMS
@@ -56,7 +56,9 @@ class _Writer:
             axes = write_array(self.archive, f"{len(self.objects)}.npy", value)
             return {"kind": "array", "axes": axes}
         if name := kind_name(value):
-            return self._record(name, KINDS[name].take_apart(value, self.training_data), value)
+            return self._record(
+                name, SAVED_KINDS[name].take_apart(value, self.training_data), value
+            )
         for name, form in FORMS.items():
             if isinstance(value, form.types):
                 return self._record(name, form.take_apart(value))
@@ -115,7 +117,7 @@ def build_object(kind: str, fields: Fields, trusted: list[str]) -> Any:
         return str(fields["text"])
     if kind in FORMS:
         return FORMS[kind].put_together(**fields)
-    require(kind in KINDS, f"it holds an object of the unknown kind {kind!r}")
-    made = KINDS[kind].build(fields)
+    require(kind in SAVED_KINDS, f"it holds an object of the unknown kind {kind!r}")
+    made = SAVED_KINDS[kind].build(fields)
     check_own(made)
     return made

@@ -24,7 +24,7 @@ from ..outcomes import (
 
 # 500 trees would take three times as long, for about 1% less error.
 _N_TREES = 150
-# A forest says 0 or 1 where all its trees agree, whose log odds would be infinite.
+# A forest says 0 or 1 where all its trees agree, and the log odds would then be infinite.
 _LEAST_CHANCE = 1e-4
 
 
@@ -41,7 +41,7 @@ class Events(NamedTuple):
 
     chances: np.ndarray
     is_case: np.ndarray
-    weights: np.ndarray  # which make up for censoring
+    weights: np.ndarray  # inverse probability of censoring weights
 
 
 def horizon_of(outcome: Outcome) -> float | None:
@@ -54,18 +54,19 @@ def _no_horizon(outcome: Outcome, y: np.ndarray, last_time: Any, horizon: Any = 
     return outcome
 
 
-class Kind(NamedTuple):
+class TaskRules(NamedTuple):
+    """How one task is cross-validated and scored."""
+
     models: tuple[str, ...]  # those that `compare` fits by default
     headline: str  # the metric to print where there is room for one
     forest: ForestLearner
-    # Takes a fit's outputs for all samples. Returns them as departures from that fit's own mean,
-    # exactly equal where it is constant, and that mean.
-    apart: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+    # Takes a fit's outputs for all samples. Returns their departures from their mean, and the mean.
+    centre: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
     # Takes such departures and a mean, and makes outputs of them again.
-    together: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    recentre: Callable[[np.ndarray, np.ndarray], np.ndarray]
     # Takes the outcome, `y` and a metric's name.
     sides: Callable[[Any, np.ndarray, str], Sides]
-    # Outputs on the scale where effects add up, as a new array; and back.
+    # The link function, as in a generalised linear model, and its inverse. Each returns a copy.
     link: Callable[[np.ndarray], np.ndarray] = np.array
     inverse_link: Callable[[np.ndarray], np.ndarray] = np.array
     # Takes the outcome and one model's tidy predictions. Returns None if there is no one event.
@@ -81,7 +82,7 @@ class Kind(NamedTuple):
 
 
 def _mean(outputs: np.ndarray) -> np.ndarray:
-    """Measuring from the first sample gives a constant back exactly."""
+    """Subtract the first sample first, so that a constant's mean has no rounding error."""
     return outputs[0] + (outputs - outputs[0]).mean(axis=0)
 
 
@@ -112,7 +113,7 @@ def _risks_and_curves(relative: np.ndarray, mean: np.ndarray) -> np.ndarray:
 def _with_curves(
     outcome: Any, y: np.ndarray, held_out: np.ndarray, outputs: np.ndarray
 ) -> np.ndarray:
-    """Scale the risks as held-out samples bear out, and add the curves."""
+    """Multiply the risks by their held-out calibration slope, and add the survival curves."""
     slope, hazard = calibrated_hazard(y, np.nan_to_num(held_out[:, 0]), np.ones(len(y)))
     return np.hstack([slope * outputs, hazard.survival(slope * outputs[:, 0], outcome.times)])
 
@@ -198,32 +199,32 @@ def _by_the_horizon(outcome: Any, table: pd.DataFrame) -> Events | None:
 
 
 _USUAL = ("AutoStack", "forest", "knn + forest", "linear", "best view")
-KINDS = {
-    "regression": Kind(
+TASK_RULES = {
+    "regression": TaskRules(
         _USUAL,
         "r",
         ForestLearner(_N_TREES, 1 / 3, min_samples_split=5),
-        apart=_differences,
-        together=np.add,
+        centre=_differences,
+        recentre=np.add,
         sides=_all_samples,
     ),
-    "classification": Kind(
+    "classification": TaskRules(
         _USUAL,
         "auc",
         ForestLearner(_N_TREES, "sqrt"),
-        apart=_ratios,
-        together=_chances,
+        centre=_ratios,
+        recentre=_chances,
         sides=_each_class,
         link=_log_odds,
         inverse_link=lambda logs: softmax(logs, axis=-1),
         events=_positive_class,
     ),
-    "survival": Kind(
+    "survival": TaskRules(
         ("AutoStack", "forest", "Cox", "Kaplan-Meier"),
         "concordance",
         ForestLearner(_N_TREES, "auto", min_events_leaf=3),
-        apart=_relative_hazards,
-        together=_risks_and_curves,
+        centre=_relative_hazards,
+        recentre=_risks_and_curves,
         sides=_events_and_the_rest,
         link=_log_hazards,
         inverse_link=_from_log_hazards,
@@ -232,7 +233,7 @@ KINDS = {
         within_follow_up=_up_to,
     ),
 }
-KINDS["many outcomes"] = KINDS["regression"]._replace(
+TASK_RULES["many outcomes"] = TASK_RULES["regression"]._replace(
     models=("AutoStack", "forest", "mean"),
     sides=_known_cells,
     scored=_in_own_units,

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._protocol import Repredict, repredict_if_used
-from ._scaling import Scaling
+from ..learners import Repredict, Scaling, repredict_if_used
 
 _CELLS_PER_BATCH = 1 << 21
 
