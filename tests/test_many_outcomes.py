@@ -77,6 +77,16 @@ def test_one_line_that_lacks_a_view_may_be_the_only_one_known(model):
     assert found["drug2"].item() == Y.loc[line, "drug2"].item()
 
 
+@pytest.mark.parametrize("n_known", [0, 3])
+def test_intervals_widen_with_skewed_outcomes(n_known):
+    truth, model = np.exp(TRUTH / 2), fitted(np.exp(Y / 2))
+    known = truth.iloc[:, ::4] if n_known else None
+    bounds, rest = model.predict_interval(NEW, known=known), truth.columns.drop(truth.columns[::4])
+    lower, upper, truth = bounds["lower"][rest], bounds["upper"][rest], truth[rest]
+    highest = ((lower + upper).rank(pct=True) > 0.9) & truth.notna()
+    assert ((lower <= truth) & (truth <= upper)).to_numpy()[highest].mean() > 0.8
+
+
 def test_units_and_the_long_form_change_nothing(model):
     expected, units = model.predict(NEW), 2.0 ** np.arange(-24, 24, 4)
     assert_allclose(fitted(Y * units).predict(NEW) / units, expected, atol=1e-6)

@@ -100,6 +100,21 @@ def test_intervals_widen_with_a_skewed_outcome():
     assert covered.groupby(pd.qcut(bounds.mean(axis=1), 10), observed=True).mean().min() > 0.8
 
 
+def test_intervals_cover_among_the_assayed_if_they_vary_more():
+    def cohort(n, rng):
+        views, has = frames(a=rng.normal(size=(n, 4)), b=rng.normal(size=(n, 8))), rng.random(n) < 0.25
+        y = views["a"]["x0"] + 0.5 * views["b"]["x0"] + rng.normal(size=n) * (1 + has)
+        return views | {"b": views["b"][has]}, y, has
+
+    rng, covered = np.random.default_rng(0), []
+    for seed in range(3):
+        (views, y, _), (new, truth, has) = cohort(600, rng), cohort(2000, rng)
+        model = ss.AutoStackRegressor(n_estimators=50, random_state=seed).fit(views, y)
+        bounds = model.predict_interval(new)
+        covered.append(truth.between(bounds["lower"], bounds["upper"]).groupby(has).mean())
+    assert pd.DataFrame(covered).mean().between(0.86, 0.93).all()
+
+
 def test_calls_between_two_classes_that_are_alike_claim_what_they_get():
     def cohort(n, rng):
         classes, centres = rng.integers(6, size=n), 3.5 * np.eye(20)[[0, 1, 2, 3, 4, 4]]

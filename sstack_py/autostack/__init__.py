@@ -3,7 +3,7 @@
 from ._base import AutoStack
 from ._estimators import AUTOSTACKS, AutoStackClassifier, AutoStackSurvival
 from ._regressor import AutoStackRegressor
-from .many import Component, FactorModel, ManyBlend, Rotated
+from .many import Component, ErrorSizes, FactorModel, ManyBlend, Rotated
 
 __all__ = [
     "AUTOSTACKS",
@@ -12,6 +12,7 @@ __all__ = [
     "AutoStackRegressor",
     "AutoStackSurvival",
     "Component",
+    "ErrorSizes",
     "FactorModel",
     "ManyBlend",
     "Rotated",

@@ -196,7 +196,7 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
 
         The width comes from held-out errors. It grows when an informative view is absent or partly
         measured, and with the prediction if errors do.
-        Coverage is an average over samples with the same views.
+        Coverage is an average over such samples, not a promise for each.
 
         Parameters
         ----------
@@ -223,7 +223,7 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
         table, with_ids = self._read_new(X, samples)
         if known is not None or self._names:
             outputs, sds = self._given(table, known := self._read_known(X, known, table))
-            half_widths = sds * self.blend_.multiples(known, coverage)
+            half_widths = sds * self.blend_.multiples(outputs, known, coverage)
             ends = {"lower": outputs - half_widths, "upper": outputs + half_widths}
             tables = {name: self._as_table(end, table, True) for name, end in ends.items()}
             return pd.concat(tables, axis=1, names=["bound", "outcome"])

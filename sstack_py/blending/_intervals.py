@@ -17,6 +17,8 @@ _N_QUANTILES = 200
 _KNOTS = (0.02, 0.2, 0.5, 0.8, 0.95, 0.995)
 # The prior standard deviation of its rise from one knot to the next.
 _RISE_SD = 0.3
+# A view's presence has a Cauchy prior of this scale: near 0 unless the evidence is clear.
+_PRESENCE_SCALE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,7 @@ class Intervals(Calibration):
     log_sizes: np.ndarray  # of an error at each, over the root of its pattern's mean square
     # Errors are shaped like the outcome where little is explained, and like its noise where much.
     per_explained: float
+    per_presence: np.ndarray  # (views,) Those who get an assay may vary more than the others.
     quantiles: ConformalQuantiles
 
     @classmethod
@@ -59,21 +62,24 @@ class Intervals(Calibration):
         knots = np.unique(np.quantile(predicted[: trials.rows.max() + 1], _KNOTS))
         # The line is a level plus a rise between each two knots.
         ramps = [np.interp(predicted, knots[at : at + 2], (0, 1)) for at in range(len(knots) - 1)]
-        design = np.array([np.ones(len(misses)), blending.explained, *ramps])
+        design = np.array([np.ones(len(misses)), blending.explained, *ramps, *blending.presence.T])
         precisions = np.r_[1, 1, np.full(len(ramps), _RISE_SD**-2)]
 
         def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-            logs, pull = coefficients @ design, precisions * coefficients
-            scaled = misses * np.exp(-logs)
-            misfit = weights @ (scaled + logs) + coefficients @ pull / 2
+            normal, sparse = np.split(coefficients, [len(precisions)])
+            logs, widths = coefficients @ design, _PRESENCE_SCALE**2 + sparse**2
+            scaled, pull = misses * np.exp(-logs), np.r_[precisions * normal, 2 * sparse / widths]
+            misfit = weights @ (scaled + logs) + precisions @ normal**2 / 2 + np.log(widths).sum()
             return misfit, design @ (weights * (1 - scaled)) + pull
 
         start = np.zeros(len(design))
         found = minimize(loss, start, jac=True, method="L-BFGS-B").x if misses.any() else start
         quantiles = ConformalQuantiles.of(misses * np.exp(-found @ design), weights)
-        return cls(knots, np.cumsum(np.r_[found[0], found[2:]]), float(found[1]), quantiles)
+        (level, per_explained), rises, per_presence = np.split(found, [2, len(precisions)])
+        return cls(knots, np.cumsum(np.r_[level, rises]), float(per_explained), per_presence, quantiles)
 
     def half_widths(self, blending: Blending, outputs: np.ndarray, coverage: float) -> np.ndarray:
         logs = np.interp(outputs[:, 0], self.knots, self.log_sizes)
+        logs += np.einsum("sv,v->s", blending.presence, self.per_presence)
         sizes = np.sqrt(blending.errors) * np.exp(logs + self.per_explained * blending.explained)
         return sizes * self.quantiles.at(coverage)

@@ -26,6 +26,7 @@ from ._weights import Spreads, covariance_of, outer, posterior_weights
 
 _MEMBER_SPREADS, _VIEW_SPREADS = Spreads(0.12, 0.3), Spreads(0.12, 0.3)
 _JOINT_PRIOR = 0.6
+_NEGLIGIBLE_WEIGHT = 0.04  # A member with less would only slow predictions down.
 _PATTERNS_AT_ONCE = 4096
 
 
@@ -38,6 +39,7 @@ class Blending(NamedTuple):
     variances: np.ndarray  # (samples,) of their outcomes
     errors: np.ndarray  # (samples,) their mean squared error
     shown: np.ndarray  # (samples,) the variance that their views explain, and having those views
+    presence: np.ndarray  # (samples, views) less its rate; 0 for a view that is not offered
 
     def outputs(self, predictions: np.ndarray) -> np.ndarray:
         return self.intercepts + weighted_sum(predictions, self.weights)
@@ -101,6 +103,7 @@ class ViewRegression:
             inputs[:, -1, -1],
             errors * (1 + spent) / (1 - spent),
             self.moments.outcome_variance - errors,
+            ((measured > 0) - self.moments.presence_rates) * (measured != NOT_OFFERED),
         )
 
     def _covariance_of_parts(self, covariance: np.ndarray, parts: np.ndarray) -> np.ndarray:
@@ -205,4 +208,4 @@ def _weigh_members(held_out: HeldOut, owner: int, rows: np.ndarray) -> np.ndarra
         covariance = covariance_of(columns, held_out.weights[rows])[None]
         counts = np.full(prior.shape, held_out.count(rows))
         weights[own] = posterior_weights(covariance, prior, _MEMBER_SPREADS, counts)[0][0]
-    return weights
+    return weights * (weights > _NEGLIGIBLE_WEIGHT * weights.sum())

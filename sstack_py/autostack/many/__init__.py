@@ -3,5 +3,6 @@
 from ._blend import Component, ManyBlend, Rotated
 from ._factors import FactorModel
 from ._fitting import fit_many
+from ._widths import ErrorSizes
 
-__all__ = ["Component", "FactorModel", "ManyBlend", "Rotated", "fit_many"]
+__all__ = ["Component", "ErrorSizes", "FactorModel", "ManyBlend", "Rotated", "fit_many"]

@@ -10,6 +10,7 @@ import numpy as np
 from ...blending import ConformalQuantiles, ViewRegression
 from ...learners import Repredict
 from ._factors import FactorModel
+from ._widths import ErrorSizes
 
 # What the views leave unexplained of this many components is treated as shared by the outcomes.
 N_LEADING = 8
@@ -65,6 +66,7 @@ class ManyBlend:
     usual_measured: np.ndarray
     errors: np.ndarray  # (outcomes,) held-out mean squares
     residuals: FactorModel  # of the held-out errors, each over the root of its mean square
+    sizes: ErrorSizes  # in those units
     known_counts: np.ndarray  # rising from 0
     quantiles: list[ConformalQuantiles]  # of the standardised errors, with so many outcomes known
 
@@ -119,11 +121,11 @@ class ManyBlend:
         # More views than usual lower the error, though on this reckoning never to nothing.
         return model, np.sqrt(np.maximum(wanted, self.errors / 10) / model.variances)
 
-    def multiples(self, known: np.ndarray, coverage: float) -> np.ndarray:
-        """Return (samples, 1): the half-width of an interval, in standard deviations."""
+    def multiples(self, outputs: np.ndarray, known: np.ndarray, coverage: float) -> np.ndarray:
+        """Return (samples, outcomes): the half-width of an interval, in standard deviations."""
         counts = np.log1p((known == known).sum(axis=1, keepdims=True))
         quantiles = [one.at(coverage) for one in self.quantiles]
-        return np.interp(counts, np.log1p(self.known_counts), quantiles)
+        return self.sizes.at(outputs) * np.interp(counts, np.log1p(self.known_counts), quantiles)
 
     def only(self, outcome: int) -> ManyBlend:
         """Return the blend that `weighing` needs for one outcome."""

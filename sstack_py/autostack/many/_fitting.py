@@ -9,7 +9,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ from .._members import MemberFitter
 from ._blend import N_LEADING, Component, ManyBlend, Rotated
 from ._factors import fit_factors, principal_axes
 from ._sparse import fit_sparse_effects
+from ._widths import ErrorSizes
 
 # Where the bands of components begin and end. Past the leading ones, ridge models suffice.
 _BANDS = (0, 1, 2, 4, N_LEADING, 20, 60)
@@ -86,7 +87,14 @@ def fit_many(
     bias, spread = moments_of_outcomes(misses, weights)
     errors = bias**2 + spread**2
     misses /= np.sqrt(np.where(errors > 0, errors, 1))
-    counts, quantiles = zip(*_calibrate(training, misses[:, sds > 0], weights, rng), strict=True)
+    predicted, roots = means + sds * (held_out + more), np.sqrt(errors) * sds
+    sizes = ErrorSizes.of(predicted, misses, weights)
+
+    def size_after(shifts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return sizes.at(predicted[rows] + roots * shifts)
+
+    varying = np.where(sds > 0, misses, np.nan)
+    counts, quantiles = zip(*_calibrate(training, varying, size_after, weights, rng), strict=True)
     blend = ManyBlend(
         means + sds * centres,
         components,
@@ -94,6 +102,7 @@ def fit_many(
         np.average(shares.measured(training.table), 0, weights),
         errors * sds**2,
         fit_factors(misses, weights),
+        sizes,
         np.array(counts),
         list(quantiles),
     )
@@ -198,11 +207,12 @@ def _fit_band(
 
 
 def _calibrate(
-    training: Training, misses: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+    training: Training, misses: np.ndarray, size_after: Callable[..., np.ndarray], weights: np.ndarray, rng: np.random.Generator
 ) -> Iterator[tuple[int, ConformalQuantiles]]:
     """Yield the quantiles of the errors that are left, for each number of known outcomes.
 
-    The factors are fitted again without the samples that judge them.
+    The factors are fitted again without the samples that judge them. `size_after` gives the
+    errors' usual size in some rows, once their predictions are shifted.
     """
     n, n_outcomes = misses.shape
     folds = training.inner_folds(np.arange(n), INNER_FOLDS, draw_seed(rng))
@@ -210,12 +220,12 @@ def _calibrate(
     models = [fit_factors(misses[~inside], weights[~inside]) for inside in folds]
     order = np.where(misses == misses, rng.random(misses.shape), 2).argsort(axis=1).argsort(axis=1)
     for count in np.unique(np.minimum(_KNOWN_COUNTS, n_outcomes * 2 // 3)):
-        sizes = np.abs(misses) if count == 0 else np.full(misses.shape, np.nan)
+        sizes = np.full(misses.shape, np.nan) if count else np.abs(misses) / size_after(0, slice(n))
         for inside, model in zip(folds, models, strict=True) if count else ():
             hidden = order[inside] >= count
             shifts, variances = model.conditional(np.where(hidden, np.nan, misses[inside]))
             sds = np.sqrt(np.where(hidden, variances / model.variances, np.nan))
-            sizes[inside] = np.abs(misses[inside] - shifts) / sds
+            sizes[inside] = np.abs(misses[inside] - shifts) / sds / size_after(shifts, inside)
         rows, columns = np.nonzero(sizes == sizes)
         if len(rows):
             # A sample's errors are not independent, so the evidence is counted in samples.
