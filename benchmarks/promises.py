@@ -166,5 +166,7 @@ def numbers_and_classes(n_studies: int = 240) -> pd.DataFrame:
 def survival_curves(n_studies: int = 60) -> pd.DataFrame:
     studies = [Study.random(seed, outcome=SURVIVAL, n_samples=1000) for seed in range(n_studies)]
     kinds = {"AutoStackSurvival": ss.AutoStackSurvival, "ForestSurvival": ss.ForestSurvival}
-    tables = (checked(studies, kind=kind, refit=False).assign(task=name) for name, kind in kinds.items())
+    tables = (
+        checked(studies, kind=kind, refit=False).assign(task=name) for name, kind in kinds.items()
+    )
     return worst_kinds(pd.concat(tables))

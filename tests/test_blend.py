@@ -98,7 +98,12 @@ def test_a_view_that_is_not_offered_is_averaged_over():
     # Two views are ordered together for half of the samples, and having the first adds 4.
     effects = np.array([[[4.0], [0.0]]])
     moments = Moments(
-        np.array([[10.0]]), effects, np.eye(1), np.full(2, 0.5), np.full((2, 2), 0.25)
+        np.array([[10.0]]),
+        effects,
+        np.eye(1),
+        np.eye(2, dtype=bool),
+        np.full(2, 0.5),
+        np.full((2, 2), 0.25),
     )
     has = np.array([[1, 1], [0, 0], [0, 1], [0, 0]], bool)
     offered = np.array([[1, 1], [1, 1], [0, 1], [0, 0]], bool)

@@ -88,6 +88,22 @@ def test_an_absence_that_tells_is_used_only_where_the_assay_was_on_offer():
     assert without[:, 1] == pytest.approx(no_assay[lacking])
 
 
+def test_two_absences_that_tell_give_each_pattern_its_own_risk():
+    def cohort(n, rng):
+        views = frames(**{name: rng.normal(size=(n, 3)) for name in "abc"})
+        is_case = rng.random(n) < expit(views["a"]["x0"] - 1)
+        has = rng.random((2, n)) < np.where(is_case, 0.9, 0.2)
+        return views | {"b": views["b"][has[0]], "c": views["c"][has[1]]}, is_case, has.sum(axis=0)
+
+    rng, misses = np.random.default_rng(0), []
+    for seed in range(10):
+        (views, y, _), (new, truth, n_assays) = cohort(800, rng), cohort(2000, rng)
+        with ss.unchecked():
+            model = ss.AutoStackClassifier(n_estimators=30, random_state=seed).fit(views, y)
+        misses.append((model.predict_proba(new)[True] - truth).groupby(n_assays).mean())
+    assert np.abs(np.mean(misses, axis=0)).max() < 0.03
+
+
 def test_intervals_widen_with_a_skewed_outcome():
     study = Study(0, "skewed", "sparse", "none", 1000, 2, False)
     cohort, new = study.training(), study.new(4000)
@@ -102,7 +118,10 @@ def test_intervals_widen_with_a_skewed_outcome():
 
 def test_intervals_cover_among_the_assayed_if_they_vary_more():
     def cohort(n, rng):
-        views, has = frames(a=rng.normal(size=(n, 4)), b=rng.normal(size=(n, 8))), rng.random(n) < 0.25
+        views, has = (
+            frames(a=rng.normal(size=(n, 4)), b=rng.normal(size=(n, 8))),
+            rng.random(n) < 0.25,
+        )
         y = views["a"]["x0"] + 0.5 * views["b"]["x0"] + rng.normal(size=n) * (1 + has)
         return views | {"b": views["b"][has]}, y, has
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data import find_patterns
-from ._absence import Absence
+from ._absence import Absence, marked
 from ._held_out import HeldOut
 from ._weights import outer, products
 
@@ -23,10 +23,11 @@ _MOST_EM_STEPS, _EM_TOLERANCE = 50, 3e-3
 @dataclass(frozen=True, eq=False)
 class Moments:
     means: np.ndarray  # (columns, outputs), with the outcome last
-    effects: np.ndarray  # (columns, views, outputs): how having a view moves each mean
+    effects: np.ndarray  # (columns, marks, outputs): how each mark of `Absence` moves each mean
     covariance: np.ndarray  # (columns, columns) around those means, summed over the outputs
-    presence_rates: np.ndarray  # (views,)
-    presence_covariance: np.ndarray  # (views, views)
+    needs: np.ndarray  # (marks, views)
+    presence_rates: np.ndarray  # (marks,)
+    presence_covariance: np.ndarray  # (marks, marks)
 
     @property
     def outcome_variance(self) -> float:
@@ -40,7 +41,7 @@ class Moments:
         Presence is known for the views that are `offered`. That of the others is averaged over,
         which leaves a model that never had them.
         """
-        kinds, which = find_patterns(offered)
+        has, (kinds, which) = marked(has, self.needs), find_patterns(marked(offered, self.needs))
         both = outer(kinds, kinds)
         known = np.linalg.pinv(self.presence_covariance * both, 1e-9, hermitian=True)
         regression = self.presence_covariance @ (known * both)
@@ -93,6 +94,7 @@ def fit_moments(
         np.vstack([levels, held_out.targets[0]]) + np.outer(slopes, y_mean),
         np.concatenate([effects, [0 * y_effects]]) + slopes[:, None, None] * y_effects,
         covariance,
+        absence.needs,
         absence.rates,
         (absence.marks.T * shares) @ absence.marks,
     )

@@ -76,7 +76,9 @@ class Intervals(Calibration):
         found = minimize(loss, start, jac=True, method="L-BFGS-B").x if misses.any() else start
         quantiles = ConformalQuantiles.of(misses * np.exp(-found @ design), weights)
         (level, per_explained), rises, per_presence = np.split(found, [2, len(precisions)])
-        return cls(knots, np.cumsum(np.r_[level, rises]), float(per_explained), per_presence, quantiles)
+        return cls(
+            knots, np.cumsum(np.r_[level, rises]), float(per_explained), per_presence, quantiles
+        )
 
     def half_widths(self, blending: Blending, outputs: np.ndarray, coverage: float) -> np.ndarray:
         logs = np.interp(outputs[:, 0], self.knots, self.log_sizes)

@@ -103,7 +103,7 @@ class ViewRegression:
             inputs[:, -1, -1],
             errors * (1 + spent) / (1 - spent),
             self.moments.outcome_variance - errors,
-            ((measured > 0) - self.moments.presence_rates) * (measured != NOT_OFFERED),
+            ((measured > 0) - self.moments.presence_rates[:n_views]) * (measured != NOT_OFFERED),
         )
 
     def _covariance_of_parts(self, covariance: np.ndarray, parts: np.ndarray) -> np.ndarray:

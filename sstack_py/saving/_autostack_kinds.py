@@ -12,6 +12,7 @@ from ..autostack import (
     AutoStackRegressor,
     AutoStackSurvival,
     Component,
+    ErrorSizes,
     FactorModel,
     ManyBlend,
     Rotated,
@@ -74,10 +75,12 @@ AUTOSTACK_KINDS = {
     "many-numbers": Kind(ManyNumbers, "names named"),
     "many-blend": Kind(
         ManyBlend,
-        "means components sparse_variances usual_measured errors residuals known_counts quantiles",
+        "means components sparse_variances usual_measured errors residuals sizes "
+        "known_counts quantiles",
     ),
     "component": Kind(Component, "regression loadings usual_error"),
     "rotated": Kind(Rotated, "inner loadings"),
+    "error-sizes": Kind(ErrorSizes, "knots log_sizes"),
     "factor-model": Kind(FactorModel, "means loadings noise"),
     "auto-stack-classifier": _autostack(AutoStackClassifier, "risk_quantiles", "risk_cutoffs_"),
     "auto-stack-survival": _autostack(AutoStackSurvival, "risk_quantiles", _CURVES),
@@ -98,8 +101,10 @@ AUTOSTACK_KINDS = {
         ViewRegression,
         "member_weights joint_origin moments pair_shares counts gap_noise spreads joint_prior",
     ),
-    "view-moments": Kind(Moments, "means effects covariance presence_rates presence_covariance"),
-    "intervals": Kind(Intervals, "knots log_sizes per_explained quantiles"),
+    "view-moments": Kind(
+        Moments, "means effects covariance needs presence_rates presence_covariance"
+    ),
+    "intervals": Kind(Intervals, "knots log_sizes per_explained per_presence quantiles"),
     "reach": Kind(ConformalQuantiles, "coverages quantiles"),
     "probabilities": Kind(
         Probabilities, "sharpness thresholds contrasts least_share most_explained"

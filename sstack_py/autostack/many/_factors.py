@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -106,7 +106,8 @@ def fit_factors(values: np.ndarray, weights: np.ndarray) -> FactorModel:
         pooled = max(misfit.sum() / max(left.sum(), 1), 1e-3)
         noise = (misfit + _PRIOR_SAMPLES * pooled) / (left + _PRIOR_SAMPLES)
         model = FactorModel(found[:, 0], found[:, 1:].T, noise)
-    return model
+    # A new sample meets the uncertainty of the loadings too.
+    return replace(model, noise=model.noise * (1 + np.trace(inverses, 0, 1, 2)))
 
 
 def principal_axes(centred: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -95,12 +95,14 @@ def fit_many(
 
     varying = np.where(sds > 0, misses, np.nan)
     counts, quantiles = zip(*_calibrate(training, varying, size_after, weights, rng), strict=True)
+    # An outcome's own labels gave its mean and loadings, so its held-out errors are a little small.
+    n_labels = (scaled == scaled).sum(axis=0)
     blend = ManyBlend(
         means + sds * centres,
         components,
         explained * sds**2,
         np.average(shares.measured(training.table), 0, weights),
-        errors * sds**2,
+        errors * sds**2 * (n_labels + 2) / np.maximum(n_labels - 2, 1),
         fit_factors(misses, weights),
         sizes,
         np.array(counts),
@@ -110,7 +112,7 @@ def fit_many(
         members,
         blend,
         shares,
-        means + sds * (held_out + more),
+        predicted,
         explained_alone / len(sds),
         telling,
     )
@@ -207,7 +209,11 @@ def _fit_band(
 
 
 def _calibrate(
-    training: Training, misses: np.ndarray, size_after: Callable[..., np.ndarray], weights: np.ndarray, rng: np.random.Generator
+    training: Training,
+    misses: np.ndarray,
+    size_after: Callable[..., np.ndarray],
+    weights: np.ndarray,
+    rng: np.random.Generator,
 ) -> Iterator[tuple[int, ConformalQuantiles]]:
     """Yield the quantiles of the errors that are left, for each number of known outcomes.
 
