@@ -1,4 +1,4 @@
-"""AutoStack beside its rivals, and beside release 0.1.0."""
+"""AutoStack beside its rivals, and beside release 0.2.0."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ _TASKS = (
 )
 _SIMULATED = "friedman"
 
-# Release 0.1.0 runs this, on splits that were written for it.
+# Release 0.2.0 runs this, on splits that were written for it.
 _IN_RELEASE = """
 import pickle, sys
 from joblib import Parallel, delayed
@@ -125,7 +125,7 @@ def against_release() -> pd.DataFrame:
     return (
         pd.Series(rows | {_SIMULATED: found[_SIMULATED]})
         .rename_axis("task")
-        .to_frame("error ÷ 0.1.0's")
+        .to_frame("error ÷ 0.2.0's")
     )
 
 

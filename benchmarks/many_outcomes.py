@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,9 @@ def _one_fold(name: str, fold: int) -> Iterator[tuple[str, str, float]]:
 
     yield from errors("together", predicted := model.predict(new), sampled)
     yield from errors("own AutoStack", each(Y, sampled), sampled)
-    yield from errors("own forest", each(Y, sampled, kind=ss.ForestRegressor), sampled)
+    yield from errors(
+        "own forest", each(Y, sampled, kind=partial(ss.ForestRegressor, 100)), sampled
+    )
     cut = sampled[: min(_N_SAMPLED // 2, Y.shape[1] // 6)]
     thin = Y.assign(
         **{one: Y[one].dropna().sample(_N_THIN_LABELS, random_state=rng) for one in cut}

@@ -1,4 +1,4 @@
-"""AutoStack and `compare` beside LightGBM, scikit-learn's forest and release 0.1.0."""
+"""AutoStack and `compare` beside LightGBM, scikit-learn's forest and release 0.2.0."""
 
 from __future__ import annotations
 
@@ -157,7 +157,7 @@ def compare_against_release() -> pd.DataFrame:
     data = [(load(name)[0], load(name)[1][outcome]) for name, outcome in COMPARED.items()]
     studies.write_bytes(pickle.dumps(data))
     call = partial(run, sys.executable, "-P", "-W", "ignore", "-c", _COMPARE, studies, CORES)
-    versions = {"now s": ROOT, "0.1.0 s": release()}
+    versions = {"now s": ROOT, "0.2.0 s": release()}
     found = {name: call(PYTHONPATH=str(path)).split() for name, path in versions.items()}
     table = pd.DataFrame(found, pd.Index(COMPARED, name="data"), dtype=float)
-    return table.assign(**{"×": table["0.1.0 s"] / table["now s"]})
+    return table.assign(**{"×": table["0.2.0 s"] / table["now s"]})

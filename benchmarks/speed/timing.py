@@ -18,7 +18,7 @@ from ..tasks import SHARED
 
 ROOT = Path(__file__).parents[2]
 CORES = 2
-_RELEASE = "24385bf"  # 0.1.0
+_RELEASE = "528d21b"  # 0.2.0
 _MOST_RUNS, _SECONDS_OF_REPEATS = 5, 0.5
 
 
@@ -58,7 +58,7 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
 
 @cache
 def release() -> Path:
-    """Unpack release 0.1.0 from git, and return the folder to give `python -P` as PYTHONPATH."""
+    """Unpack release 0.2.0 from git, and return the folder to give `python -P` as PYTHONPATH."""
     folder = Path(scratch().name) / "release"
     archive = folder.with_suffix(".tar")
     run("git", "-C", ROOT, "archive", "--prefix=release/", "-o", archive, _RELEASE, "sstack_py")
