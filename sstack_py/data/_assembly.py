@@ -35,7 +35,7 @@ def assemble(
     """
     shape = (len(samples), len(schema.columns))
     unknown_levels: list[tuple[np.ndarray, int]] = []
-    if (values := _as_it_lies(placements, shape, schema)) is not None:
+    if (values := _without_copy(placements, shape, schema)) is not None:
         require_memory(shape, n_working_copies)
     else:
         require_memory(shape, 1 + n_working_copies)
@@ -62,10 +62,10 @@ def has_any(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return found
 
 
-def _as_it_lies(
+def _without_copy(
     placements: Sequence[Placement], shape: tuple[int, int], schema: Schema
 ) -> np.ndarray | None:
-    """Return the caller's own numbers, if they are the table already."""
+    """Return the caller's own array without a copy, if it can serve as the table."""
     placed = placements[0]
     if len(placements) > 1 or placed.source.frame.shape != shape or schema.is_category.any():
         return None

@@ -1,8 +1,8 @@
 """Finding the views of one table from the pattern of its gaps.
 
 A view shows as a rectangle of gaps: some rows that lack all of some columns. The columns are
-divided along such rectangles, but only where naming the rectangle describes the gaps more briefly
-than calling them scattered does, which chance does not bring about.
+divided along such rectangles by minimum description length: a rectangle counts only if it gives a
+shorter description of the gaps than scattering does. Chance gaps do not.
 """
 
 from __future__ import annotations

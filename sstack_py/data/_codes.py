@@ -18,10 +18,9 @@ def spelt_as_code(values: np.ndarray) -> np.ndarray:
 def is_code(
     values: np.ndarray, low: np.ndarray, high: np.ndarray, signed: np.ndarray | bool
 ) -> np.ndarray:
-    """Mark the values that are spelt as such a code, and do not belong with the range of others.
+    """Mark the values that look like such a code, and lie far outside the others' range.
 
-    A value does not if it is farther from the range than that is wide or, unless the values are
-    `signed`, if it is negative.
+    Far means by more than the range's width, or below 0 if the values are not `signed`.
     """
     width = high - low
     apart = (values > high + width) | (values < np.where(signed, low - width, 0))

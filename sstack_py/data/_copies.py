@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 
 from ._memory import evenly
-from ._neighbours import Witnesses, connected, first_of_each
+from ._neighbours import ComparedFeatures, connected, first_of_each
 from ._table import Table
 
 # At most this share of the samples taken for copies should agree only by chance.
 _FALSE_DISCOVERY_RATE = 0.05
-# Fewer copied people do not show that the whole table was entered again.
+# It takes this many copied people to conclude that the whole table was entered again.
 _FEWEST_THROUGHOUT = 10
-# Enough features to recognise anyone whom the rest would.
-_MOST_WITNESSES = 2048
+# More features than this would identify nobody else.
+_MOST_FEATURES_AS_EVIDENCE = 2048
 # Pairs of a suspect and someone else, among whom its closest look-alike is sought.
 _MOST_PAIRS, _FEWEST_OTHERS = 2**19, 16
 
@@ -29,13 +29,13 @@ _MOST_PAIRS, _FEWEST_OTHERS = 2**19, 16
 def find_copies(table: Table, y: np.ndarray) -> np.ndarray | None:
     """Return a group for each sample, which its copies share, or None if there are no copies."""
     outcome, every = y.reshape(len(y), -1).astype(float), np.arange(len(y))
-    outcomes = Witnesses.of(outcome, every, np.arange(outcome.shape[1]))
+    outcomes = ComparedFeatures.of(outcome, every, np.arange(outcome.shape[1]))
     views = [
-        Witnesses.of(table.values, np.flatnonzero(has), columns)
+        ComparedFeatures.of(table.values, np.flatnonzero(has), columns)
         for has, columns in zip(table.present.T, table.schema.views.values(), strict=True)
     ]
     # Whole rows may be copies though no single view of them is telling enough.
-    searches = [*views, Witnesses.joined(views)] if len(views) > 1 else views
+    searches = [*views, ComparedFeatures.joined(views)] if len(views) > 1 else views
     links = []
     for searched in searches:
         first = searched.nearly_equal()
@@ -68,18 +68,18 @@ def find_copies(table: Table, y: np.ndarray) -> np.ndarray | None:
     return connected(pairs, len(y)) if pairs.size else None
 
 
-def _radii(witnesses: Witnesses, first: np.ndarray, later: np.ndarray) -> np.ndarray:
+def _radii(compared: ComparedFeatures, first: np.ndarray, later: np.ndarray) -> np.ndarray:
     """Return how far each row's farthest copy is from it."""
     radii = np.zeros(len(first))
-    np.maximum.at(radii, first[later], witnesses.distances(later, first[later]))
+    np.maximum.at(radii, first[later], compared.distances(later, first[later]))
     return radii
 
 
 def _shared_cells(
-    searched: Witnesses, first: np.ndarray, later: np.ndarray, distinct: np.ndarray
+    searched: ComparedFeatures, first: np.ndarray, later: np.ndarray, distinct: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Yield features of the `distinct` rows, with a gap where no copy confirms a row's value."""
-    for column in evenly(searched.every_column, _MOST_WITNESSES):
+    for column in evenly(searched.every_column, _MOST_FEATURES_AS_EVIDENCE):
         cells = searched.values[:, column].copy()
         confirmed = first[later[~np.isnan(cells[later])]]
         cells[np.setdiff1d(first[later], confirmed)] = np.nan
@@ -93,7 +93,7 @@ def _are_rare(
     radii: np.ndarray,
     n_pairs: float,
 ) -> np.ndarray:
-    """Return which of the `asked`, among distinct samples, no pair would share by chance."""
+    """Return which `asked` samples have values too rare for two people to share by chance."""
     enough = np.log(n_pairs / _FALSE_DISCOVERY_RATE)
     if_independent, surprise, met = of_outcome.copy(), of_outcome.copy(), set()
     # Features go together, so what a suspect shares with one of m other people has a chance of
@@ -113,7 +113,7 @@ def _are_rare(
             surprise[at] = np.minimum(if_independent[at], of_outcome[at] + beyond[at].min(axis=1))
         if len(met) > 1 and surprise.min() > enough:
             break
-    # Benjamini and Hochberg's rule: the more matches there are, the less each must prove.
+    # Benjamini and Hochberg's rule: the more matches there are, the less evidence each needs.
     ranked = np.sort(surprise)[::-1]
     passed = ranked[ranked > enough - np.log(np.arange(1, len(ranked) + 1))]
     # A lone feature differs between all distinct samples, which says nothing of how often it ties.

@@ -157,7 +157,7 @@ def _require_one_numbering(sources: Sequence[Source]) -> None:
 
 
 def loose_form(label: str) -> str:
-    """Return what is left of an id or name after case, spaces, R and spreadsheets are done."""
+    """Normalise an id or name: its case, its spaces, and what R and spreadsheets change in it."""
     form = _R_PREFIX.sub("", label.strip().casefold())
     if len(form) < 16 and not form[:1].isalpha():
         with suppress(ValueError):

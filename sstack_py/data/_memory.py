@@ -10,7 +10,7 @@ import numpy as np
 
 from .._errors import InputError
 
-# Pieces of 1 MB stay in the processor's cache, and are still large enough for NumPy to pay.
+# Pieces of 1 MB stay in the processor's cache, and still make NumPy's overhead negligible.
 _CELLS_IN_A_PIECE, _FLOATS_IN_A_CACHE_LINE = 1 << 17, 8
 # Asking the system takes longer than reading a small table.
 _BYTES_TAKEN_FOR_GRANTED = 1 << 27
@@ -24,7 +24,7 @@ def pieces(n_lines: int, length: int) -> Iterator[slice]:
 
 
 def evenly(places: np.ndarray, most: int) -> np.ndarray:
-    """Return at most so many of the `places`, evenly spaced."""
+    """Return at most this many of the `places`, evenly spaced."""
     return places if len(places) <= most else places[np.arange(most) * len(places) // most]
 
 
@@ -42,7 +42,7 @@ def as_block(rows: np.ndarray, columns: np.ndarray) -> tuple[slice | np.ndarray,
 
 
 def require_memory(shape: tuple[int, ...], n_copies: int) -> None:
-    """Refuse a table if there is no room for so many copies of it, as floats."""
+    """Refuse a table if there is no room for this many copies of it, as floats."""
     needed = 8 * shape[0] * shape[1] * n_copies
     if needed > _BYTES_TAKEN_FOR_GRANTED and needed > (free := free_memory()):
         raise InputError(

@@ -17,19 +17,19 @@ from scipy.sparse.csgraph import connected_components
 from ._memory import as_block, evenly, pieces
 from ._scale import moments
 
-# In standard deviations. Rounding to one decimal moves a z-score by up to 0.05.
 _LAST_DIGITS = 1e-6
+# In standard deviations. Rounding to one decimal moves a z-score by up to 0.05.
 TOLERANCES = (0.1, 1e-2, 1e-3, 1e-4, _LAST_DIGITS)
-# A larger difference that rounding did not make is that of another measurement.
+# Unless rounding explains it, a larger difference means two different measurements.
 _NEGLIGIBLE = 0.005
-_MOST_WITNESSES, _COLUMNS_TRIED, _ROWS_TRIED = 128, 1024, 256
+_MOST_COMPARED, _COLUMNS_TRIED, _ROWS_TRIED = 128, 1024, 256
 _KEY_LENGTHS, _NEIGHBOURS = (32, 32, 16, 16, 8, 8, 4, 4, 2), 2
-# A tolerance suits the data if, of the rows within thrice it of another, nearly all are within it.
+# A tolerance suits the data if tripling it matches hardly any more rows.
 _WIDER, _SHARE_TIGHT, _FEWEST_TIGHT = 3, 0.9, 10
 
 
 @dataclass(frozen=True, eq=False)
-class Witnesses:
+class ComparedFeatures:
     """Some rows of a table, and the features by which they are compared first."""
 
     values: np.ndarray
@@ -40,21 +40,21 @@ class Witnesses:
     sd: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Witnesses:
+    def of(cls, values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> ComparedFeatures:
         """Choose the features that vary most, which rounding changes least."""
         tried = evenly(columns, _COLUMNS_TRIED)
         mean, sd = moments(values[as_block(evenly(rows, _ROWS_TRIED), tried)])
-        kept = np.sort(np.argsort(-sd, kind="stable")[:_MOST_WITNESSES])
+        kept = np.sort(np.argsort(-sd, kind="stable")[:_MOST_COMPARED])
         kept = kept[(sd[kept] > 0) & np.isfinite(sd[kept])]
         return cls(values, rows, columns, tried[kept], mean[kept], sd[kept])
 
     @classmethod
-    def joined(cls, parts: Sequence[Witnesses]) -> Witnesses:
+    def joined(cls, parts: Sequence[ComparedFeatures]) -> ComparedFeatures:
         rows, every, columns, mean, sd = (
             np.concatenate([getattr(part, name) for part in parts])
             for name in ("rows", "every_column", "columns", "mean", "sd")
         )
-        kept = evenly(np.arange(len(sd)), _MOST_WITNESSES)
+        kept = evenly(np.arange(len(sd)), _MOST_COMPARED)
         return cls(parts[0].values, np.unique(rows), every, columns[kept], mean[kept], sd[kept])
 
     def nearly_equal(self) -> np.ndarray:
@@ -117,7 +117,7 @@ class Witnesses:
     def distances(
         self, rows: np.ndarray, others: np.ndarray, among: slice = slice(None)
     ) -> np.ndarray:
-        """Return each pair's largest difference in any witness, in standard deviations."""
+        """Return each pair's largest difference in any feature, in standard deviations."""
         found = np.empty(len(rows))
         for piece, one, other in self._cells(rows, others, self.columns[among]):
             gaps = abs(one - other) / self.sd[among]

@@ -18,10 +18,10 @@ FEWEST_VALUES = 5
 # With fewer features, a sample's spread is only that of its largest.
 FEWEST_FOR_SPREAD = 8
 _MOST_WATCHED = 128
-# A model relies on a feature whose tie to the outcome has a z-score of 3. Where no feature is
-# strong it makes do with less: a third of the best, down to 1.5.
+# A model is taken to rely on a feature whose correlation with the outcome has a z-score of 3. If
+# no feature is strong, the limit is a third of the best z-score, but at least 1.5.
 _CLEAR_TIE, _SHARE_OF_THE_BEST, _FAINT_TIE = 3.0, 1 / 3, 1.5
-# Logs are widened to this step, so that they are no sample's own.
+# Logs are rounded outward to this step, so that they reveal no sample's value.
 _LOG_STEP = 0.05
 # A feature has shifted if its mean moved by a quarter of a standard deviation beyond what three
 # standard errors allow, and a view if 3% of its features have, as between most pairs of the
@@ -172,7 +172,7 @@ def _sizes(logs: np.ndarray) -> Sizes:
 def _watched_features(
     table: Table, targets: np.ndarray, weights: np.ndarray | None
 ) -> dict[str, Watched]:
-    ties = {view: _closest_ties(table, view, targets, weights) for view in table.schema.views}
+    ties = {view: _most_correlated(table, view, targets, weights) for view in table.schema.views}
     best = max(z.max(initial=0) for _, z in ties.values())
     least = min(np.clip(_SHARE_OF_THE_BEST * best, _FAINT_TIE, _CLEAR_TIE), best)
     watched = {}
@@ -189,7 +189,7 @@ def _watched_features(
     return watched
 
 
-def _closest_ties(
+def _most_correlated(
     table: Table, view: str, targets: np.ndarray, weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the view's features that are most correlated with the outcome, and their z-scores."""

@@ -27,14 +27,14 @@ class Sizes:
 
 @dataclass(frozen=True, eq=False)
 class Watched:
-    """The features of a view that are most closely tied to the outcome."""
+    """The features of a view that are most correlated with the outcome."""
 
     columns: np.ndarray
     low: np.ndarray  # their ranges, widened to round numbers
     high: np.ndarray
     sizes: Sizes
     share_of_zeros: np.ndarray
-    is_relied_on: np.ndarray  # whether the tie is so clear that a model will use the feature
+    is_relied_on: np.ndarray  # whether it is strong enough that a model will use it
 
 
 @dataclass(frozen=True, eq=False)

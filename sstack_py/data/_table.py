@@ -1,4 +1,4 @@
-"""The aligned table, which is all that code behind the edge sees."""
+"""The aligned table, which is all that code behind the input rules sees."""
 
 from __future__ import annotations
 

@@ -36,25 +36,25 @@ from ._unchecked import UNCHECKED, is_checking
 from ._wording import GAP
 
 _ROWS_FOR_A_VIEW, _ROWS_FOR_A_FEATURE = 32, 256
-# A wider view is taken for one assay, and not for a panel of tests with a unit each.
+# A wider view is taken to be one assay with one unit. A narrower one may have a unit for each test.
 _WIDEST_PANEL = 32
-# Bases of logs differ by a factor of 1.44 or more, and units of one feature by 2 or more. Where a
-# feature varies widely a factor must also exceed some standard deviations of its logs, up to 4.
+# The smallest factors that count. Bases of logs differ by 1.44 or more, and a feature's units by 2
+# or more. Below a factor of 4, it must also exceed 3 standard deviations of the feature's logs.
 _LEAST_FOR_A_VIEW, _LEAST_FOR_A_FEATURE, _ALWAYS_ENOUGH, _LEAST_IF_CENTRED = np.log([1.3, 2, 4, 5])
 _DEVIATIONS_FOR_A_FEATURE = 3
 # Amounts may differ severalfold with the depth of a run.
 _LEAST_FOR_AMOUNTS = np.log(3)
-# The samples at one end of training's, down to a tenth of them, are still an honest cohort.
+# A cohort like the highest or lowest tenth of training is a subgroup, not a mistake.
 _SMALLEST_SUBGROUP, _CHANCE = 0.1, 1e-3
 # A marker may fall to nearly nothing in a handful of treated patients.
 _FEWEST_SAMPLES, _FEWEST_IF_LOWER = 3, 8
-# Too few samples for that test are judged by how many standard deviations they are out of range.
+# With too few samples for the test, they must be this many standard deviations out of range.
 _DEVIATIONS_IF_FEW = 5.0
-# A shift that chance, or a new batch of an assay, does not explain is this many times their size.
+# A shift counts if it is this many times what chance or a new batch would give.
 _BEYOND_NOISE = 5.0
-# The log of a normal value's size has an SD of 1.1. With more, many values are 0 but for noise.
+# log |x| has an SD of 1.1 for a standard normal x. A larger SD means many values near 0.
 _SD_IF_CENTRED = 1.5
-# Logs vary by less than this share of their size, and amounts by more.
+# The coefficient of variation that separates logs (below) from amounts (above).
 _VARIATION_OF_AMOUNTS = 0.4
 # Centred values have half their mass below 0. Noise added to amounts gives them less.
 _NEGATIVE_SHARE_IF_CENTRED, _FEWEST_SIGNS = 0.47, 200
@@ -107,7 +107,7 @@ def _check_spread(table: Table, view: str, cells: np.ndarray) -> None:
     outside = np.fmax(np.fmin.reduce(logs) - sizes.high, sizes.low - np.fmax.reduce(logs))
     is_far = outside[0] > _DEVIATIONS_IF_FEW * max(sizes.sd[0], least / 3)
     if (logs == logs).sum() >= _FEWEST_SAMPLES:
-        # A largest value, which is all that format 2 knows, is too erratic to show a small factor.
+        # Format 2 has only the largest values, which vary too much to show a small factor.
         enough = _ALWAYS_ENOUGH if scale.spread is None else least
         factor = _factors(logs, sizes, np.array([enough]))[0]
         is_wrong = is_far or factor != 0
@@ -126,7 +126,7 @@ def _check_spread(table: Table, view: str, cells: np.ndarray) -> None:
 
 
 def _moved_most_features(table: Table, view: str, shift: float) -> bool:
-    """Tell a factor on the whole view from one huge value, which moves the spread as much."""
+    """Tell whether most features moved. One huge value can change the spread just as much."""
     if (watched := table.schema.scales[view].watched) is None:
         return True
     cells = cells_of(table, view, watched.columns, _ROWS_FOR_A_VIEW)
@@ -250,7 +250,7 @@ def _refuse_other_units(table: Table, view: str, watched: Watched, cells: np.nda
 
 
 def _warn_of_far_values(table: Table, view: str, watched: Watched, cells: np.ndarray) -> None:
-    """Values far above training's may be one site's unit, or odd patients' own."""
+    """Only warn: values far above training's may be one site's unit, but may also be real."""
     beyond = log_sizes(cells) - watched.sizes.high
     is_far = beyond > np.maximum(_DEVIATIONS_IF_FEW * watched.sizes.sd, _ALWAYS_ENOUGH)
     are_many = is_far.sum(axis=0) > _SMALLEST_SUBGROUP * len(cells)

@@ -41,7 +41,7 @@ def read_covariates(adjust: Any, X: Any, y: Any, data: Labelled) -> tuple[pd.Dat
     if not is_list or len(names) == data.n_y:
         return _matched(beside(None, adjust, "adjust"), X, y, data), np.empty(0, int)
     in_obs = [name for name in names if obs_columns(X, str(name))]
-    found = [_columns_named(name, data.table.schema) for name in names if name not in in_obs]
+    found = [_covariate_columns(name, data.table.schema) for name in names if name not in in_obs]
     columns = np.unique(np.concatenate([[], *found])).astype(int)
     frames = [_matched(beside(X, name, "adjust"), X, y, data) for name in in_obs]
     return pd.concat([features_frame(data.table, columns), *frames], axis=1), columns
@@ -62,7 +62,7 @@ def _matched(given: Any, X: Any, y: Any, data: Labelled) -> pd.DataFrame:
     return decode(values, table.schema.columns, table.schema.levels)
 
 
-def _columns_named(name: Any, schema: Schema) -> list[int]:
+def _covariate_columns(name: Any, schema: Schema) -> list[int]:
     if name in schema.views:
         return schema.views[name].tolist()
     if found := [at for at, column in enumerate(schema.columns) if is_column(column, str(name))]:

@@ -1,4 +1,4 @@
-"""Which columns of a plain table describe its samples or features, and are neither."""
+"""Finding a plain table's annotations: columns that only describe its samples or features."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..data import near_misses
 from ._ids import Samples, ids_inside
 from ._numbers import holds_limits, holds_words
 from ._orientation import LEADING_COLUMNS, is_row_counter
-from ._stored import Stored, outline
+from ._stored import Stored, id_pattern
 
 # Columns that describe features in common exports, and that may hold only numbers.
 _FEATURE_ANNOTATION = re.compile(
@@ -85,18 +85,20 @@ def feature_annotations(stored: Stored, columns: list[int], samples: Samples | N
     names, ids = stored.names, samples.ids if samples else {}
     known = [at for at in columns if names[at] in ids]
     others = [at for at in columns if names[at] not in ids]
-    alike = {outline(label) for label in ids}
+    alike = {id_pattern(label) for label in ids}
     misspelt = {label for label, _ in near_misses((names[at] for at in others), ids)}
-    others = [at for at in others if outline(names[at]) not in alike and names[at] not in misspelt]
+    others = [
+        at for at in others if id_pattern(names[at]) not in alike and names[at] not in misspelt
+    ]
     worded = {at for at in _worded(stored, others) if not holds_limits(stored.cells[at])}
-    # Where the samples themselves hold words, words tell nothing.
+    # If the samples themselves hold words, words do not mark an annotation.
     if any(not holds_limits(stored.cells[at]) for at in _worded(stored, known)) or len(
         worded
     ) == len(columns):
         worded = set()
     # A sample that failed has only words, but is named like the rest.
-    series = Counter(outline(names[at]) for at in columns if at not in worded)
-    worded = {at for at in worded if series[outline(names[at])] < 2}
+    series = Counter(id_pattern(names[at]) for at in columns if at not in worded)
+    worded = {at for at in worded if series[id_pattern(names[at])] < 2}
     aside = [
         at
         for at in others

@@ -22,7 +22,7 @@ import pandas as pd
 
 from .._errors import InputError, Option, some
 from ._exports import Heading, announced_heading
-from ._header import column_names, find_header, is_units_row
+from ._header import find_header, header_names, is_units_row
 from ._numbers import GAPS, likely_decimal, text_columns
 from ._options import Options
 from ._rows import Row, Text, with_separator
@@ -63,7 +63,7 @@ def delimited_contents(path: Path, options: Options) -> Contents:
 
 def parse_text(text: Text, options: Options) -> Stored:
     heading, first_rows = _heading(text, options)
-    names = column_names(heading.header, first_rows, text)
+    names = header_names(heading.header, first_rows, text)
     examined = (cell for row in first_rows[:20] for cell in row.cells[1:100])
     decimal = options.decimal or likely_decimal(examined, text.sep, text.where)
     gaps = [*GAPS, *options.missing]

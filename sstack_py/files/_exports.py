@@ -1,4 +1,4 @@
-"""The formats that announce themselves, and what each says of its table."""
+"""The formats that can be recognised by their first lines, and each one's layout."""
 
 from __future__ import annotations
 

@@ -119,7 +119,7 @@ def view_name(path: Path) -> str:
 
 
 def is_table_file(path: Path) -> bool:
-    """Tell whether a file in a folder is meant as a table, be it one that has to be exported."""
+    """Tell whether a file in a folder is a table, even one of a type that cannot be read."""
     return path.is_file() and _uncompressed(path).suffix.lower() in _FILE_TYPES | _TABLES_TO_EXPORT
 
 

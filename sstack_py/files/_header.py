@@ -9,7 +9,7 @@ from statistics import median_high
 from .._errors import InputError, Option, some
 from ._numbers import is_gap, marks
 from ._rows import Row, Text
-from ._stored import is_id_heading, outline
+from ._stored import id_pattern, is_id_heading
 
 _UNITS_LABEL = re.compile(r"\W*(units?)?\W*", re.IGNORECASE)
 
@@ -59,7 +59,7 @@ def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
 
 def _refuse_data_as_header(row: Row, below: list[list[str]], where: str) -> None:
     label = row.cells[0]
-    if not below or not re.search(r"\d", label) or outline(label) != outline(below[0][0]):
+    if not below or not re.search(r"\d", label) or id_pattern(label) != id_pattern(below[0][0]):
         return
     columns = zip(row.cells[1:50], *(other[1:] for other in below), strict=False)
     if len(row.cells) == len(below[0]) and all(
@@ -97,7 +97,7 @@ def is_units_row(header: Row, body: Sequence[Row], stated: bool | None, where: s
     return False
 
 
-def column_names(header: Row, body: Sequence[Row], text: Text) -> list[str]:
+def header_names(header: Row, body: Sequence[Row], text: Text) -> list[str]:
     """Return a name for every column that the opening rows use."""
     names = [name.strip() for name in header.cells]
     used = max(row.used for row in [header, *body])

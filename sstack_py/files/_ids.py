@@ -121,7 +121,7 @@ def ids_inside(names: Iterable[str], ids: Collection[str]) -> dict[str, str]:
 def refuse_ids_inside_names(
     names: Sequence[str], samples: Samples, where: str, preferred: Sequence[str] = ()
 ) -> None:
-    """Refuse to lose the samples whose names and ids differ only by what stands around them.
+    """Refuse names that are ids with a prefix or a suffix, since those samples would be lost.
 
     Of the patterns that would do, those in `preferred` are suggested first.
     """

@@ -13,7 +13,7 @@ from ..data import as_text, near_misses, show_pairs
 from ._ids import IdMap, Samples, either, refuse_ids_inside_names
 from ._numbers import holds_words, marks, text_columns
 from ._options import Options, Orientation
-from ._stored import Stored, is_id_heading, outline
+from ._stored import Stored, id_pattern, is_id_heading
 from ._words import holds_dates
 
 # Ids and annotations come early, and looking further would slow down wide tables.
@@ -178,12 +178,12 @@ def _several_id_columns(stored: Stored, positions: Iterable[int]) -> InputError:
 
 def _feature_column(stored: Stored, samples: Samples) -> int | None:
     """Return the column that names the features, which is never a sample's."""
-    alike = {outline(label) for label in samples.ids}
+    alike = {id_pattern(label) for label in samples.ids}
     usual = _usual_column(stored, "columns")
-    if usual is None or outline(stored.names[usual]) not in alike:
+    if usual is None or id_pattern(stored.names[usual]) not in alike:
         return usual
     worded = [at for at in text_columns(stored.cells) if holds_words(stored.cells[at])]
-    others = [at for at in worded if outline(stored.names[at]) not in alike]
+    others = [at for at in worded if id_pattern(stored.names[at]) not in alike]
     if len(others) != 1:
         choices = [Option("id_column", stored.names[at]) for at in others[:3]]
         raise InputError(

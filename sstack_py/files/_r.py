@@ -188,7 +188,7 @@ def _dense(matrix: RObject, shape: list[int]) -> np.ndarray:
         return sparse.coo_array((x, (slots["i"], slots["j"])), tuple(shape)).toarray()
     compressed = sparse.csc_array if "i" in slots else sparse.csr_array
     stored = compressed((x, positions, slots["p"]), tuple(shape))
-    stored.check_format()  # Or positions out of range would be written to.
+    stored.check_format()  # `toarray` does not check its indices.
     return stored.toarray()
 
 

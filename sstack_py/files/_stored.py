@@ -53,7 +53,7 @@ def is_id_heading(name: str) -> bool:
     return is_id_name(name) or bool(_LABEL_HEADING.fullmatch(name))
 
 
-def outline(label: str) -> str:
+def id_pattern(label: str) -> str:
     """Return what the ids of one series share: 'S12' and 'S7' are alike."""
     return re.sub(r"\d+", "0", label)
 

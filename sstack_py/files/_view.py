@@ -83,7 +83,7 @@ def as_view(stored: Stored, samples: Samples | None, options: Options) -> pd.Dat
 
 
 def _with_its_one_measure(stored: Stored, options: Options) -> tuple[Stored, Options]:
-    """Where a format's several kinds of column are down to one, there is nothing to choose."""
+    """If the file has only one of its format's kinds of measurement, choose that one."""
     (measure,) = stored.layout.measures
     others = [at for at, name in enumerate(stored.names) if not re.search(measure, name)]
     layout = stored.layout._replace(annotations=others, lists_every_annotation=True)

@@ -24,7 +24,7 @@ _QUANTITY = re.compile(r"[$€£]\s*[-\d.,]+|[-\d.,]+\s*[%$€£]")
 
 
 def settle_words(view: pd.DataFrame, where: str, options: Options) -> pd.DataFrame:
-    """Give their types to the features that are still text once the numbers are settled."""
+    """Convert the features that are still text after the numbers have been parsed."""
     typed = {
         at: _typed(view.iloc[:, at], f"column {view.columns[at]!r} of {where}", options)
         for at in text_columns(view)
