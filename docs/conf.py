@@ -13,9 +13,9 @@ autodoc_typehints = "none"
 
 # What scikit-learn adds to an estimator is in its own manual; the rest serves our own analyses.
 _NOT_FOR_USERS = (
-    "from_additive get_metadata_routing get_params keep_members keep_trials outcome_kind outputs "
-    "probe read_new set_fit_request set_params set_predict_proba_request "
-    "set_predict_request set_score_request training_places transform weighing worded"
+    "get_metadata_routing get_params no_effect outcome_kind outputs probe read_new "
+    "set_fit_request set_params set_predict_proba_request set_predict_request "
+    "set_score_request subject training_places transform weighing worded"
 )
 autodoc_default_options = {
     "members": True,

@@ -74,7 +74,7 @@ def compare(
         The number of folds, stratified by class or event and by pattern of views. Positions refer
         to `y` as given.
     repeats : int
-        How often a number of folds is dealt.
+        How often cross-validation is repeated with new folds, if `cv` is a number.
     by : array-like or str, optional
         A possible confounder such as the site, or the name of that column of `X`. Models are also
         scored within each of its levels, and a baseline that sees only `by` is added.

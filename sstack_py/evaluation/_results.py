@@ -30,7 +30,7 @@ class Predicted:
     """Predictions for samples that the models did not see, beside their outcomes."""
 
     predictions: pd.DataFrame
-    levelled: pd.DataFrame  # the same, as they are ranked
+    levelled: pd.DataFrame  # the same, with the folds' models brought to one mean
     outcome: Outcome
 
     @property

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from ..models import Summary
 
+# The plots and the other fronts use these, so tab completion does not offer them.
+_NOT_FOR_USERS = {"no_effect", "outcome", "subject"}
+
 
 class Summarised:
     """A result that prints as its summary."""
@@ -23,6 +26,9 @@ class Summarised:
         True
         """
         return Summary(self._text())
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in _NOT_FOR_USERS]
 
     def __repr__(self) -> str:
         return self._text()

@@ -54,8 +54,6 @@ def biomarkers(
     y : array-like or DataFrame
         Numbers, classes, or the columns `time` and `event`. For a table of numeric outcomes, which
         may have gaps, false discoveries are controlled over all pairs of an outcome and a feature.
-    groups : array-like or str, optional
-        Each sample's patient, or the name of that column of `X`.
     adjust : str, list of str, Series or DataFrame, optional
         Covariates, such as age or batch, that effects are adjusted for: the names of features or
         views of `X`, or their values. Samples that lack a covariate are left out.
@@ -67,20 +65,10 @@ def biomarkers(
     panel_size : int
         The most features in the panel; 0 for no panel, which is quicker. A table of outcomes has
         none.
-    task : {"regression", "classification", "survival"}, optional
-        By default, what `y` holds.
-    pos_label : label, optional
-        The class that odds refer to, as in `compare`.
-    views : dict, optional
-        The columns of each view, if `X` is one table.
-    transform : str or dict, optional
-        "relative", "clr", "log" or "rank": for every view, or by view.
+    groups, task, pos_label, views, transform, n_jobs, verbose
+        As in `compare`. Odds are those of `pos_label`.
     random_state : int, optional
         The seed of the halves and the folds. Effects and q-values do not depend on it.
-    n_jobs : int, optional
-        The number of threads; all cores by default.
-    verbose : bool, optional
-        Whether to show progress; by default on a terminal.
 
     Returns
     -------

@@ -174,32 +174,16 @@ def view_value(
         The features.
     y : array-like or DataFrame
         Numbers, classes, or the columns `time` and `event`.
-    groups : array-like or str, optional
-        Each sample's patient, or the name of that column of `X`. Folds keep groups whole.
     metric : str, optional
         Any of `compare`'s that has a better direction; by default "mse", "brier" or "concordance".
-    cv : int or splitter
-        The folds, as in `compare`.
     repeats : int
-        How often the folds are dealt. The curves use the first deal only.
+        How often cross-validation is repeated. The curves use the first repeat only.
     costly : str or list of str, optional
         The views that get learning curves; by default all.
     n_points : int
         The points on each learning curve, from 2; 0 for no curves, which is much quicker.
-    task : {"regression", "classification", "survival"}, optional
-        By default, what `y` holds.
-    pos_label : label, optional
-        The class that is scored, as in `compare`.
-    views : dict, optional
-        The columns of each view, if `X` is one table.
-    transform : str or dict, optional
-        "relative", "clr", "log" or "rank": for every view, or by view.
-    random_state : int, optional
-        The seed.
-    n_jobs : int, optional
-        The number of threads; all cores by default.
-    verbose : bool, optional
-        Whether to show progress; by default on a terminal.
+    groups, cv, task, pos_label, views, transform, random_state, n_jobs, verbose
+        As in `compare`.
 
     Returns
     -------

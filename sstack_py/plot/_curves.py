@@ -188,16 +188,8 @@ def roc(
 
     Parameters
     ----------
-    source : object
-        A fitted classifier with `X` and `y`; scores with `y=`; a dict of either by name; or the
-        result of `validate` or `compare`, whose repeats are pooled. Scores have a column for each
-        class, or are those of the positive class alone.
-    X, y : optional
-        Samples that the model has not seen, and their outcomes.
-    pos_label : optional
-        By default the result's or the model's, or else chosen as in `compare`.
-    members : bool
-        Whether to add a thin curve for each member of a model.
+    source, X, y, pos_label, members
+        As in `precision_recall`.
     horizon : float, optional
         For fitted survival models, the time by which the event has come. A result has its own.
     ax : matplotlib.axes.Axes, optional
