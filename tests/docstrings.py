@@ -12,6 +12,7 @@ from pathlib import Path
 from numpydoc.docscrape import NumpyDocString
 
 import sstack_py as ss
+from sstack_py.evaluation import Summarised
 
 SITE = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "conf.py"))
 NOT_FOR_USERS = SITE["autodoc_default_options"]["exclude-members"].split(",")
@@ -38,9 +39,11 @@ def public_callables():
 def faults(item):
     text = inspect.getdoc(item) or ""
     sections = NumpyDocString(text)
-    described = {
-        name.strip(" *\\") for entry in sections["Parameters"] for name in entry.name.split(",")
-    }
+    # Users read a result's fields, and do not call its constructor.
+    is_result = inspect.isclass(item) and issubclass(item, Summarised)
+    entries = sections["Attributes" if is_result else "Parameters"]
+    described = {name.strip(" *\\") for entry in entries for name in entry.name.split(",")}
+    described |= {"outcome"} if is_result else set()  # It is hidden from users.
     if not (inspect.isclass(item) and issubclass(item, Exception)):
         for name in inspect.signature(item).parameters.keys() - described - {"self"}:
             yield f"the parameter {name} is not described"

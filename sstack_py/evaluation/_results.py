@@ -119,7 +119,7 @@ class Comparison(Predicted, Summarised):
     gain : DataFrame
         If a model has only some views, one row on what the others add. `model` and `baseline` are
         one learner on all views and on `views`, and `difference` is that of their `metric`. `gain`
-        is what is left of it with no credit for who was measured; low, high and p_value are its.
+        is that difference with no credit for who was measured, with its low, high and p_value.
     net_benefit : DataFrame
         model, threshold, net_benefit: the decision curves, with "treat all" and "treat none". It
         is empty unless there is a positive class or a horizon.
@@ -131,6 +131,13 @@ class Comparison(Predicted, Summarised):
         How the outcome was understood, in one line.
     notes : list of str
         What must be known to read the scores, such as that presence predicts the outcome.
+
+    Examples
+    --------
+    >>> import sstack_py as ss
+    >>> result = ss.compare(*ss.datasets.load_diabetes(), ["linear"], repeats=1)
+    >>> list(result.table)
+    ['model', 'metric', 'value', 'low', 'high']
     """
 
     table: pd.DataFrame
@@ -184,12 +191,22 @@ class Validation(Predicted, Summarised):
     predictions : DataFrame
         model, sample, group (if any), observed (or time and event), predicted, and `proba_<class>`
         or `survival_<time>`; for survival also the model's risk_group.
+    levelled : DataFrame
+        The same as `predictions`, since a new cohort has no folds.
     classes, pos_label, horizon
         As for `Comparison`.
     statement : str
         How the outcome was understood, in one line.
     notes : list of str
         What must be known to read the scores, such as that some ids were also in training.
+
+    Examples
+    --------
+    >>> import sstack_py as ss
+    >>> X, y = ss.join_views(*ss.datasets.load_diabetes())
+    >>> model = ss.ForestRegressor(50, random_state=0).fit(X[::2], y[::2])
+    >>> list(ss.validate(model, X[1::2], y[1::2]).table)
+    ['model', 'metric', 'value', 'low', 'high']
     """
 
     table: pd.DataFrame
