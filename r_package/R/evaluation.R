@@ -30,9 +30,10 @@ staircase <- function(X, id = NULL, views = NULL, assay = NULL) {
 #'
 #' @param models Names of built-in models, such as `"AutoStack"`, `"forest"`, `"linear"` and, for
 #'   survival, `"Cox"`; by default all that suit the outcome. A view's name, or several as
-#'   `"clinic+lab"`, is a baseline: `AutoStack` on those alone, to which the other views are then
-#'   said to add or not. A list, with names or without, may also hold fitted models: their settings
-#'   are fitted afresh in each fold.
+#'   `"clinic+lab"`, is a baseline: `AutoStack` on those alone. The other views are then said to
+#'   add to the best baseline or not. A list, with names or without, may also hold fitted models.
+#'   Each is fitted afresh in each fold, on those of the data's features that it was fitted on; one
+#'   that knows none of them gets all.
 #' @param horizon For survival, a time at which to score too. It adds the time-dependent AUC, the
 #'   Brier score, observed over expected events, and the net benefit.
 #' @param cv,repeats The number of folds, and how often they are dealt.
@@ -70,7 +71,7 @@ compare_models <- function(X, y, models = NULL, groups = NULL, id = NULL, cv = 5
   study <- read_study(given, id, list(groups = groups, by = by))
   if (inherits(models, "sstack_fit")) models <- list(models)
   if (is.character(models) || is.list(models)) models <- as_rivals(models)
-  found <- analyse("compare", study, seed, list(
+  found <- analyse(bridge()$compare_fits, study, seed, list(
     models = models, by = study$by, cv = cv, repeats = repeats, test = test, pos_label = pos_label,
     horizon = horizon, views = views, transform = transform, n_jobs = n_jobs, verbose = verbose
   ))
@@ -78,14 +79,14 @@ compare_models <- function(X, y, models = NULL, groups = NULL, id = NULL, cv = 5
 }
 
 # Calls one of Python's analyses of a whole study.
-analyse <- function(name, study, seed, settings, ..., taxa = NULL) {
+analyse <- function(analysis, study, seed, settings, ..., taxa = NULL) {
   settings$pos_label <- as_label(settings[["pos_label"]])
   shared <- list(groups = study$groups, task = study$outcome$task, random_state = as_seed(seed))
   arguments <- list(study$X, study$outcome$table, ...)
-  call_naming_taxa(python_package()[[name]], taxa, arguments, c(settings, shared))
+  call_naming_taxa(analysis, taxa, arguments, c(settings, shared))
 }
 
-# A fit stands for its settings: each fold fits a fresh copy.
+# A fit stands for its settings and its features: each fold fits a fresh copy.
 as_rivals <- function(models) {
   labels <- names(models)
   rivals <- lapply(unname(models), function(model) {
@@ -148,6 +149,9 @@ validate <- function(fit, X, y, groups = NULL, by = NULL, id = NULL, pos_label =
     return(call_again(theirs))
   }
   refuse_further(...)
+  if (!missing(X) && holds_fit(X)) {
+    refuse("Give several models as one list, as in validate(list(clinical = a, whole = b), X).")
+  }
   given <- data_and_outcome(X, y, data %or% newdata, formula, assay)
   vectors <- list(groups = groups, by = by)
   cohort <- read_cohort(fit, given, id, vectors, absent_features, parent.frame(), several = TRUE)

@@ -128,7 +128,7 @@ biomarkers <- function(X, y, groups = NULL, adjust = NULL, id = NULL, fdr = 0.1,
                        n_jobs = NULL, verbose = NULL, by = NULL, formula = NULL, assay = NULL) {
   given <- data_and_outcome(X, y, data, formula, assay)
   study <- read_study(given, id, list(groups = groups, adjust = adjust, by = by))
-  found <- analyse("biomarkers", study, seed, taxa = study$taxa, list(
+  found <- analyse(python_package()$biomarkers, study, seed, taxa = study$taxa, list(
     adjust = study$adjust, by = study$by, fdr = fdr, panel_size = panel_size, pos_label = pos_label,
     views = views, transform = transform, n_jobs = n_jobs, verbose = verbose
   ))
@@ -159,7 +159,7 @@ view_value <- function(X, y, groups = NULL, id = NULL, metric = NULL, cv = 5, re
                        transform = NULL, data = NULL, seed = NULL, n_jobs = NULL,
                        verbose = NULL, formula = NULL, assay = NULL) {
   study <- read_study(data_and_outcome(X, y, data, formula, assay), id, list(groups = groups))
-  found <- analyse("view_value", study, seed, list(
+  found <- analyse(python_package()$view_value, study, seed, list(
     metric = metric, cv = cv, repeats = repeats, n_points = n_points, costly = costly,
     pos_label = pos_label, views = views, transform = transform, n_jobs = n_jobs, verbose = verbose
   ))
@@ -202,7 +202,7 @@ report <- function(X, y, path, groups = NULL, adjust = NULL, by = NULL, id = NUL
   given <- data_and_outcome(X, y, data, formula, assay)
   study <- read_study(given, id, list(groups = groups, by = by, adjust = adjust))
   if (length(study$taxa)) study$X <- bridge()$named_by_taxa(study$X, study$taxa)
-  invisible(analyse("report", study, seed, list(
+  invisible(analyse(python_package()$report, study, seed, list(
     adjust = study$adjust, by = study$by, title = title, list_samples = list_samples, cv = cv,
     repeats = repeats, pos_label = pos_label, views = views, transform = transform,
     horizon = horizon, baseline = baseline, learning_curves = learning_curves, n_jobs = n_jobs,

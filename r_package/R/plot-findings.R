@@ -5,7 +5,7 @@ feature_labels <- function(rows, table, with_view = TRUE) {
   labels <- with_taxon(rows$feature, rows[["taxon"]])
   views <- unique(table$view[!is_made_up_view(table$view)])
   if (with_view && length(views) > 1) labels <- paste0(rows$view, ": ", labels)
-  if (length(unique(table[["label"]])) > 1) labels <- paste(labels, "in", rows$label)
+  if (nlevels(factor(table[["label"]])) > 1) labels <- paste(labels, "in", rows$label)
   if (is.null(rows[["outcome"]])) labels else paste(labels, "for", rows$outcome)
 }
 
@@ -54,7 +54,7 @@ forest_plot <- function(x, top) {
     ggplot2::geom_pointrange(
       ggplot2::aes(.data$effect, colour = .data$level), within, size = 0.1, na.rm = TRUE
     ) +
-    ggplot2::scale_colour_manual(values = rep_len(COLOURS, nlevels(within$level))) +
+    ggplot2::scale_colour_manual(values = distinct_colours(nlevels(within$level))) +
     ggplot2::theme(legend.position = "bottom")
 }
 

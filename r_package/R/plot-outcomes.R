@@ -41,8 +41,14 @@ heat_map <- function(cells, shown, title) {
     bounds <- ifelse(cells$is_known, "measured", sprintf("%.0f-%.0f", cells$low, cells$high))
     marks <- ggplot2::geom_text(label = sprintf("%.0f (%s)", cells$percentile, bounds), size = 2.6)
   } else {
-    marks <- ggplot2::geom_point(data = cells[cells$low > 50 | cells$high < 50, ], size = 0.5)
-    title <- paste0(title, "; a dot where one excludes the median")
+    is_clear <- !cells$is_known & (cells$low > 50 | cells$high < 50)
+    marks <- list(
+      ggplot2::geom_point(data = cells[is_clear, ], size = 0.5),
+      ggplot2::geom_point(data = cells[cells$is_known, ], shape = 4)
+    )
+    title <- paste0(
+      title, "; a dot where one excludes the median", if (any(cells$is_known)) ", x if measured"
+    )
   }
   new_plot(cells, ggplot2::aes(.data$sample, .data$row), "Sample", title = title) +
     ggplot2::geom_tile(ggplot2::aes(fill = .data$percentile)) + marks + row_axis(shown) +

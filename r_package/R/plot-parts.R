@@ -50,14 +50,19 @@ intervals_plot <- function(labels, value, low, high, xlab, title = NULL, colour 
     ggplot2::geom_point(colour = colour, size = 2.2, na.rm = TRUE) + row_axis(labels, texts)
 }
 
+# Two curves in one colour could be taken for each other.
+distinct_colours <- function(n) {
+  if (n <= length(COLOURS)) COLOURS[seq_len(n)] else grDevices::hcl.colors(n, "Dark 3")
+}
+
 # Axes for marks at `x` and `y`, with a colour for each `group` in the order in which they come.
-groups_plot <- function(marks, xlab, ylab, title = NULL, colours = COLOURS) {
+groups_plot <- function(marks, xlab, ylab, title = NULL, colours = NULL) {
   marks$group <- in_given_order(marks$group)
   n_groups <- nlevels(marks$group)
   new_plot(marks, ggplot2::aes(.data$x, .data$y, colour = .data$group), xlab, ylab, title) +
     ggplot2::scale_colour_manual(
-      values = rep_len(colours, n_groups), labels = shortened, aesthetics = c("colour", "fill"),
-      guide = if (n_groups > 1) "legend" else "none"
+      values = colours %or% distinct_colours(n_groups), labels = shortened,
+      aesthetics = c("colour", "fill"), guide = if (n_groups > 1) "legend" else "none"
     )
 }
 

@@ -11,7 +11,7 @@ scores_plot <- function(x, metric = NULL, what = NULL, model = NULL, time = NULL
     scores = metric_plot(x, metric),
     calibration = calibration_plot(x, model %or% x$table$model[1], time),
     roc = roc_plot(x, model),
-    decision_curve = decision_plot(x),
+    decision_curve = decision_plot(x, model),
     risk_groups = risk_groups_plot(risk_groups(x, model, n_groups))
   )
 }
@@ -65,7 +65,7 @@ roc_plot <- function(x, model) {
     ggplot2::geom_path(linewidth = 0.7) + ggplot2::guides(colour = "legend")
 }
 
-decision_plot <- function(x) {
+decision_plot <- function(x, model) {
   curves <- x$net_benefit[!is.na(x$net_benefit$net_benefit), ]
   if (!NROW(curves)) {
     refuse(
@@ -73,9 +73,13 @@ decision_plot <- function(x) {
       "to compare_models or validate."
     )
   }
+  if (!is.null(model)) {
+    require_names(model, x$table$model, "model", "model of the result")
+    curves <- curves[!curves$model %in% setdiff(x$table$model, model), ]
+  }
   marks <- data.frame(x = curves$threshold, y = curves$net_benefit, group = curves$model)
   n_models <- length(unique(curves$model)) - 2 # Treating all and treating none come last.
-  colours <- c(rep_len(COLOURS, n_models), GREY, "black")
+  colours <- c(distinct_colours(n_models), GREY, "black")
   # Treating all falls without end, and below 0 no one would follow a curve.
   limits <- c(-0.15, 1) * max(marks$y, 0.01)
   groups_plot(marks, "Risk at which one would treat", "Net benefit", event_name(x), colours) +
@@ -93,15 +97,15 @@ risk_groups_plot <- function(x) {
   # Each band holds until the group's next time.
   marks$until <- stats::ave(marks$x, marks$group, FUN = function(x) c(x[-1], max(x)))
 
-  ticks <- pretty(marks$x)
-  at_risk <- expand.grid(x = ticks[ticks <= max(marks$x)], group = levels(marks$group))
+  ticks <- Filter(function(tick) tick <= max(marks$x), pretty(marks$x))
+  at_risk <- expand.grid(x = ticks, group = levels(marks$group))
   at_risk$n <- mapply(at_risk$x, at_risk$group, FUN = function(time, group) {
     max(0, marks$n_at_risk[marks$group == group & marks$x >= time])
   })
   rows <- -0.06 * (1.5 + c(0, seq_along(labels)))
   at_risk$y <- rows[1 + as.integer(at_risk$group)]
 
-  colours <- list(BLUE, c(BLUE, RED), c(BLUE, GREY, RED))[length(labels)][[1]] %or% COLOURS
+  colours <- list(BLUE, c(BLUE, RED), c(BLUE, GREY, RED))[length(labels)][[1]]
   band <- ggplot2::aes(
     xmin = .data$x, xmax = .data$until, ymin = .data$low, ymax = .data$high, fill = .data$group
   )

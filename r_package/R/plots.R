@@ -15,7 +15,7 @@
 #' | [compare_models()], [validate()] | `"scores"` | `metric` |
 #' | | `"calibration"` | `model`, `time` |
 #' | | `"roc"`, for survival at the horizon | `model` |
-#' | | `"decision_curve"` | |
+#' | | `"decision_curve"` | `model`, one or several |
 #' | | Kaplan-Meier curves of `"risk_groups"` | `model`, `n_groups` |
 #' | [view_importance()] | `"views"`; `"features"` | `top` |
 #' | [biomarkers()] | `"forest"`; `"volcano"` | `top` |

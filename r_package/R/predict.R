@@ -15,6 +15,7 @@
 #'   is higher for an earlier event. `"prob"` gives the classes' probabilities, and `"survival"`
 #'   the chance that the event has not come by each of `times`. `"group"` gives the risk group,
 #'   for survival or two classes, by cut-offs that were fixed on held-out risks in training.
+#'   `residuals` has one type: `"martingale"` for survival, and otherwise `"response"`.
 #' @param interval,level `"prediction"` adds bounds that hold the outcome of this share of
 #'   samples. Only for `AutoStack` with a numeric outcome.
 #' @param id The column that holds the sample ids; by default the one named when fitting.
@@ -52,7 +53,8 @@ predict.sstack_fit <- function(object, newdata,
                                id = object[["id"]], ..., times = NULL, samples = NULL,
                                known = NULL, absent_features = NULL, assay = NULL) {
   chkDots(...)
-  type <- if (missing(type) && !is.null(times)) "survival" else match.arg(type)
+  if (missing(type)) type <- if (is.null(times)) "response" else "survival"
+  type <- one_of(type, eval(formals()$type), "type")
   if (missing(newdata)) {
     refuse("newdata is missing. For the training samples, fitted() gives held-out predictions.")
   }
@@ -67,7 +69,7 @@ predict.sstack_fit <- function(object, newdata,
     return(as.matrix(ask("curves", as.array(times)), rownames.force = TRUE))
   }
   if (type == "group") {
-    return(named_column(ask("groups")))
+    return(as_risk_group(ask("groups")))
   }
   predicted <- as_response(ask("response"), object)
   if (match.arg(interval) == "none") {
@@ -78,6 +80,9 @@ predict.sstack_fit <- function(object, newdata,
   shape <- c(shape, list(c("fit", "lwr", "upr")))
   array(c(predicted, unlist(bounds, use.names = FALSE)), lengths(shape), shape)
 }
+
+# Of an ordered factor, coxph() and glm() give polynomial contrasts, not ratios against "low".
+as_risk_group <- function(table) factor(named_column(table), levels(table[[1]]), ordered = FALSE)
 
 as_response <- function(table, fit) {
   if (is.null(fit[["outcomes"]])) {
@@ -141,11 +146,12 @@ in_order_of_levels <- function(probabilities, fit) {
 #' @rdname predict.sstack_fit
 #' @export
 fitted.sstack_fit <- function(object, type = c("response", "class", "prob", "group"), ...) {
-  type <- match.arg(type)
+  refuse_further(...)
+  type <- if (missing(type)) "response" else one_of(type, eval(formals()$type), "type")
   if (type %in% c("class", "prob")) require_classes(object)
   found <- held_out(object)
   if (type == "group") {
-    return(named_column(found$groups %or% refuse(
+    return(as_risk_group(found$groups %or% refuse(
       "This fit has no risk groups. They are for survival or two classes, since release 0.3.0."
     )))
   }
@@ -157,7 +163,10 @@ fitted.sstack_fit <- function(object, type = c("response", "class", "prob", "gro
 
 #' @rdname predict.sstack_fit
 #' @export
-residuals.sstack_fit <- function(object, ...) {
+residuals.sstack_fit <- function(object, type = NULL, ...) {
+  refuse_further(...)
+  own <- if (is.null(object$last_follow_up)) "response" else "martingale"
+  one_of(type %or% own, own, "type")
   found <- held_out(object)$residuals
   if (is.null(object$classes)) {
     return(as_response(found, object))

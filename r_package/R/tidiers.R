@@ -14,8 +14,8 @@
 #' @param ... For `augment` of a fit, `known` and `absent_features`, as for [predict.sstack_fit()].
 #' @return Data frames. For a fit, `tidy` has a row for each member, and `glance` one row with the
 #'   stack's held-out error if it has one. `augment` has a row for each sample: `.fitted`, for
-#'   classes `.pred_<class>`, and for training samples the outcome and `.resid`. One table given as
-#'   `newdata` or `data` keeps its columns; otherwise `.sample` holds the ids.
+#'   classes `.pred_<class>`, and for training samples the outcome and, but for classes, `.resid`.
+#'   One table given as `newdata` or `data` keeps its columns; otherwise `.sample` holds the ids.
 #'
 #'   For [many_outcomes] it has `.pred_<outcome>` and `.resid_<outcome>`.
 #'
@@ -30,7 +30,10 @@
 #' head(augment(fit))
 #' @name tidiers
 #' @exportS3Method generics::tidy
-tidy.sstack_fit <- function(x, ...) with_ids_as_column(summary(x)$members, "term")
+tidy.sstack_fit <- function(x, ...) {
+  chkDots(...)
+  with_ids_as_column(summary(x)$members, "term")
+}
 
 #' @rdname tidiers
 #' @exportS3Method generics::glance

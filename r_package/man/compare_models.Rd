@@ -40,9 +40,10 @@ other table of several columns is \link{many_outcomes}.}
 
 \item{models}{Names of built-in models, such as \code{"AutoStack"}, \code{"forest"}, \code{"linear"} and, for
 survival, \code{"Cox"}; by default all that suit the outcome. A view's name, or several as
-\code{"clinic+lab"}, is a baseline: \code{AutoStack} on those alone, to which the other views are then
-said to add or not. A list, with names or without, may also hold fitted models: their settings
-are fitted afresh in each fold.}
+\code{"clinic+lab"}, is a baseline: \code{AutoStack} on those alone. The other views are then said to
+add to the best baseline or not. A list, with names or without, may also hold fitted models.
+Each is fitted afresh in each fold, on those of the data's features that it was fitted on; one
+that knows none of them gets all.}
 
 \item{groups}{Each sample's patient, matched like \code{y}, or the name of that column. Every split
 keeps a group whole.}

@@ -59,7 +59,7 @@
    \code{\link[=compare_models]{compare_models()}}, \code{\link[=validate]{validate()}} \tab \code{"scores"} \tab \code{metric} \cr
     \tab \code{"calibration"} \tab \code{model}, \code{time} \cr
     \tab \code{"roc"}, for survival at the horizon \tab \code{model} \cr
-    \tab \code{"decision_curve"} \tab  \cr
+    \tab \code{"decision_curve"} \tab \code{model}, one or several \cr
     \tab Kaplan-Meier curves of \code{"risk_groups"} \tab \code{model}, \code{n_groups} \cr
    \code{\link[=view_importance]{view_importance()}} \tab \code{"views"}; \code{"features"} \tab \code{top} \cr
    \code{\link[=biomarkers]{biomarkers()}} \tab \code{"forest"}; \code{"volcano"} \tab \code{top} \cr

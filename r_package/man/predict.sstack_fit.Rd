@@ -23,7 +23,7 @@
 
 \method{fitted}{sstack_fit}(object, type = c("response", "class", "prob", "group"), ...)
 
-\method{residuals}{sstack_fit}(object, ...)
+\method{residuals}{sstack_fit}(object, type = NULL, ...)
 }
 \arguments{
 \item{object}{A fitted model.}
@@ -36,7 +36,8 @@ with no feature at all gets \code{NA}.}
 \item{type}{\code{"response"} gives numbers, classes, or for survival the log relative risk, which
 is higher for an earlier event. \code{"prob"} gives the classes' probabilities, and \code{"survival"}
 the chance that the event has not come by each of \code{times}. \code{"group"} gives the risk group,
-for survival or two classes, by cut-offs that were fixed on held-out risks in training.}
+for survival or two classes, by cut-offs that were fixed on held-out risks in training.
+\code{residuals} has one type: \code{"martingale"} for survival, and otherwise \code{"response"}.}
 
 \item{interval, level}{\code{"prediction"} adds bounds that hold the outcome of this share of
 samples. Only for \code{AutoStack} with a numeric outcome.}

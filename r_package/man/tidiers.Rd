@@ -47,8 +47,8 @@
 \value{
 Data frames. For a fit, \code{tidy} has a row for each member, and \code{glance} one row with the
 stack's held-out error if it has one. \code{augment} has a row for each sample: \code{.fitted}, for
-classes \verb{.pred_<class>}, and for training samples the outcome and \code{.resid}. One table given as
-\code{newdata} or \code{data} keeps its columns; otherwise \code{.sample} holds the ids.
+classes \verb{.pred_<class>}, and for training samples the outcome and, but for classes, \code{.resid}.
+One table given as \code{newdata} or \code{data} keeps its columns; otherwise \code{.sample} holds the ids.
 
 For \link{many_outcomes} it has \verb{.pred_<outcome>} and \verb{.resid_<outcome>}.
 

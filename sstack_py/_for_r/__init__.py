@@ -28,6 +28,7 @@ from ._results import (
     roc,
     with_taxa,
 )
+from ._rivals import compare_fits
 from ._running import run
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "ask_panel",
     "calibration",
     "check_survival",
+    "compare_fits",
     "features",
     "fit",
     "held_out",

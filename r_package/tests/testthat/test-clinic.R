@@ -6,7 +6,7 @@ new <- cohort[c(FALSE, TRUE), ]
 test_that("risk groups are cut at the quantiles of the held-out risks", {
   fit <- small_auto(outcome, cohort, risk_quantiles = 0.75)
   cutoff <- quantile(fitted(fit), 0.75, type = 1)
-  by_cutoff <- function(risks) ordered(ifelse(risks > cutoff, "high", "low"), c("low", "high"))
+  by_cutoff <- function(risks) factor(ifelse(risks > cutoff, "high", "low"), c("low", "high"))
   expect_equal(fitted(fit, "group"), by_cutoff(fitted(fit)))
   expect_equal(predict(fit, new, "group"), by_cutoff(predict(fit, new)))
   expect_equal(levels(predict(small_auto(class ~ rna, cohort), new, "group"))[2], "middle")
@@ -18,7 +18,7 @@ test_that("the Kaplan-Meier plot shows what the survival package finds", {
   fit <- small_auto(outcome, cohort)
   groups <- risk_groups(fit)
   model <- survival::Surv(days, dead) ~ group
-  data <- cbind(cohort, group = factor(fitted(fit, "group"), ordered = FALSE))
+  data <- cbind(cohort, group = fitted(fit, "group"))
   expect_equal(groups$table$hazard_ratio[-1], unname(exp(coef(survival::coxph(model, data)))))
   expect_equal(groups$p_value, pchisq(survival::survdiff(model, data)$chisq, 2, lower.tail = FALSE))
 
@@ -101,7 +101,7 @@ test_that("a panel predicts as its formula says, after saving too, and is valida
   }
   expect_equal(names(panel_spreadsheet(panel, 0.5)) |> tail(2), c("risk", "survival_0.5"))
   expect_true("g1" %in% names(coef(panel)))
-  expect_s3_class(predict(panel, table, "group"), "ordered")
+  expect_s3_class(predict(panel, table, "group"), "factor", exact = TRUE)
   expect_warning(predict(panel, table[names(table) != "p2"]), "lack the covariates 'p2'")
 
   fits <- list(panel = panel, whole = small_auto(chosen, table[1:60, ]))
