@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.stats import CensoredData, ecdf
 
+from sstack_py.outcomes import AtHorizon, Survival, cox_slope
 from sstack_py.outcomes._hazard import (
     BaselineHazard,
     RiskSets,
@@ -58,3 +59,14 @@ def test_the_coefficients_maximise_the_likelihood_of_grouped_times():
     assert proportional_hazards(Y, covariates, WEIGHTS, prior, sds) == pytest.approx(
         expected, abs=1e-3
     )
+
+
+def test_the_calibration_slope_averages_the_log_hazards_or_is_at_the_horizon():
+    early, late = np.exp(RISKS), np.exp(RISKS[::-1] + RISKS)  # Each sample's hazard in two spans.
+    outputs = np.column_stack([RISKS, np.exp(-early / 9), np.exp(-(early + late) / 9)])
+    outcome, ones = Survival(times=np.array([2.0, 5])), np.ones(12)
+    expected = cox_slope(Y, np.log(early * late) / 2, ones)
+    assert outcome.score("calibration_slope", Y, outputs) == pytest.approx(expected, abs=1e-4)
+    cut = np.column_stack([np.minimum(Y[:, 0], 2), Y[:, 1] * (Y[:, 0] <= 2)])
+    found = AtHorizon.of(outcome, 2.0).score("calibration_slope", Y, outputs)
+    assert found == pytest.approx(cox_slope(cut, RISKS, ones), abs=1e-4)

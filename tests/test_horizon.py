@@ -84,7 +84,7 @@ def test_scores_and_net_benefit_are_those_of_the_uncensored_times():
     plain = ss.validate(model.fit(), X[:300], y[:300])
     assert plain.net_benefit.empty and plain.horizon is None
     with_horizon = values(ss.validate(model, X[:300], y[:300], horizon=3).table)
-    assert with_horizon[:4].to_dict() == values(plain.table).to_dict()
+    assert with_horizon[:3].to_dict() == values(plain.table)[:3].to_dict()  # All but the slope.
 
 
 def test_net_benefit_and_observed_expected_for_two_classes():

@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 
 import sstack_py as ss
 from sstack_py.autostack import FactorModel
+from sstack_py.evaluation import ranked_outcomes
 from sstack_py.saving import from_bytes, to_bytes
 
 VIEWS, Y = ss.datasets.make_drug_screen(300)
@@ -85,6 +86,20 @@ def test_intervals_widen_with_skewed_outcomes(n_known):
     lower, upper, truth = bounds["lower"][rest], bounds["upper"][rest], truth[rest]
     highest = ((lower + upper).rank(pct=True) > 0.9) & truth.notna()
     assert ((lower <= truth) & (truth <= upper)).to_numpy()[highest].mean() > 0.8
+
+
+@pytest.mark.parametrize("factor", [100, 0.01])
+def test_known_outcomes_in_other_units_are_refused(factor):
+    model, known = fitted(Y + 10), Y.iloc[:1, :6] + 10
+    assert np.isfinite(model.predict(VIEWS, known=known.assign(drug1=-5))).all(axis=None)
+    with pytest.raises(ss.InputError, match="known seems to be in other units"):
+        model.predict(VIEWS, known=known * factor)
+
+
+def test_a_skewed_outcome_that_nothing_predicts_is_ranked_in_the_middle():
+    inert = pd.Series(-np.exp(1.5 * np.random.default_rng(0).normal(size=len(Y))), Y.index)
+    table = ranked_outcomes(fitted(Y.assign(inert=inert)), VIEWS).query("outcome == 'inert'")
+    assert table["percentile"].median() == pytest.approx(50, abs=10)
 
 
 def test_units_and_the_long_form_change_nothing(model):

@@ -121,3 +121,13 @@ def test_the_gains_interval_holds_that_of_the_panel_that_ships():
             low, high = result.panel_gain.set_index("metric").loc["mse", ["low", "high"]]
             held.append(low <= gain <= high)
     assert len(held) > 12 and sum(held) >= len(held) - 1
+
+
+def test_a_panel_takes_no_feature_that_few_carry_unless_it_is_the_strongest():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(np.c_[rng.normal(size=(300, 2)), np.eye(60)[np.arange(300) % 60][:, :3]])
+    X = X.add_prefix("x")
+    y = X["x0"] + X["x1"] + 6 * X["x2"] + 0.3 * rng.normal(size=300)
+    result = ss.biomarkers(X, y, random_state=0)
+    assert result.table.set_index("feature").loc["x2", "q_value"] < 0.1
+    assert set(result.panel["feature"]) == {"x0", "x1"}

@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._errors import InputError, Option, number_within, whole_number
 from ..blending import Calibration, Intervals, Trials
-from ..data import Table, beside
+from ..data import UNCHECKED, Table, beside, is_checking
 from ..learners import ForestLearner
 from ..models import Regressor
 from ..outcomes import (
@@ -25,6 +25,9 @@ from ..outcomes import (
 from ._base import N_TREES, AutoStack
 from ._members import MemberFitter, Recipe
 from .many import Rotated, fit_many
+
+# For a normal outcome these are 2.6 standard deviations, and 80.
+_FAR, _ABSURD = 1.6, 50
 
 
 class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
@@ -168,7 +171,10 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
         outcome = self._many_outcomes(Option("known"))
         if known is None:
             return np.full((len(table.values), outcome.n_outputs), np.nan)
-        return read_outcomes(X, known, outcome, "known", table.samples, is_partial=True)
+        values = read_outcomes(X, known, outcome, "known", table.samples, is_partial=True)
+        if is_checking():
+            _require_same_units(values, self.outcome_quantiles_)
+        return values
 
     def _given(self, table: Table, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.blend_.updated(self._measured(table), self._outputs(table), known)
@@ -264,6 +270,7 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
         DataFrame
             By outcome, in the order chosen. `error_left` is the share of the other outcomes'
             squared error that is expected to be left, with this one and those above it known.
+            `n_samples` is how many training samples had it.
 
         Examples
         --------
@@ -276,7 +283,10 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
         if (k := whole_number(k, "k")) >= len(names):
             raise InputError(Option("k"), f" must be under the {len(names)} outcomes; got {k}.")
         chosen, left = self.blend_.residuals.most_telling(k)
-        return pd.DataFrame({"error_left": left}, pd.Index(names[chosen], name="outcome"))
+        counts = self.outcome_table_["n_samples"].to_numpy()[chosen]
+        return pd.DataFrame(
+            {"error_left": left, "n_samples": counts}, pd.Index(names[chosen], name="outcome")
+        )
 
     def _for_outcome(self, name: Any) -> Any:
         if name is None and not self._names:
@@ -305,6 +315,26 @@ def _smoothed_quantiles(y: np.ndarray, names: pd.Index) -> pd.DataFrame:
     return pd.DataFrame(
         quantiles.reshape(len(levels), len(nearby), -1).mean(axis=1).T, names, levels
     )
+
+
+def _require_same_units(known: np.ndarray, quantiles: pd.DataFrame) -> None:
+    """One outcome may well be extreme, but hardly most of them."""
+    low, middle, high = quantiles[[0.05, 0.5, 0.95]].to_numpy().T
+    reach = np.where(known < middle, middle - low, high - middle)
+    # From the median, in units of the distance to the outer quantile, or of half of the range.
+    distances = np.abs(known - middle) / np.maximum(reach, (high - low) / 2 + 1e-300)
+    distances[:, high == low] = np.nan
+    is_far, count = distances > _FAR, (distances == distances).sum()
+    if (count >= 3 and is_far.sum() > 2 * count / 3) or (distances > _ABSURD).any():
+        at = np.unravel_index(np.nanargmax(distances), distances.shape)
+        raise InputError(
+            Option("known"),
+            f" seems to be in other units than training's: {quantiles.index[at[1]]!r} is "
+            f"{known[at]:.3g}, where nine in ten training samples had {low[at[1]]:.3g} to "
+            f"{high[at[1]]:.3g}. Convert it or, if it is right, ",
+            UNCHECKED,
+            ".",
+        )
 
 
 def _scores_by_outcome(y: np.ndarray, held_out: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:

@@ -27,7 +27,12 @@ def ranked_outcomes(
     X, options = parts.prepare(X), {"known": known, "samples": samples}
     bounds = core.predict_interval(X, coverage, **options)
     values = np.stack([core.predict(X, **options), bounds["lower"], bounds["upper"]])
-    columns = zip(np.moveaxis(values, -1, 0), quantiles.iterrows(), strict=True)
+    # A prediction is a mean, which for a skewed outcome is far from the middle. Where little is
+    # explained, the sample's own median is as far from it as training's was.
+    unexplained = 1 - core.outcome_table()["r2"].fillna(0).clip(0, 1).to_numpy()
+    skew, placed = core.blend_.means - quantiles[0.5].to_numpy(), values.copy()
+    placed[0] = np.clip(values[0] - skew * unexplained, values[1], values[2])
+    columns = zip(np.moveaxis(placed, -1, 0), quantiles.iterrows(), strict=True)
     percentiles = np.stack([_percentiles(own, row) for own, (_, row) in columns], axis=-1)
     table = pd.DataFrame(
         np.concatenate([values, percentiles]).reshape(6, -1).T,

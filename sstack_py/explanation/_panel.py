@@ -193,7 +193,7 @@ def _verdict(gain: pd.DataFrame, outcome: Outcome, size: int, has_covariates: bo
     name = outcome.loss
     mean, low, high = gain.set_index("metric").loc[name]
     rival = "the covariates" if has_covariates else "a model without features"
-    says = f"adds to {rival}" if low > 0 else f"adds nothing to {rival}, as far as this study shows"
+    says = f"adds to {rival}" if low > 0 else f"adds nothing clear to {rival}"
     mean, *ends = map(as_text, rounded(np.array([mean, low, high], float), 2).tolist())
     interval = "" if np.isnan(low) else f" [{ends[0]}, {ends[1]}]"
     return (

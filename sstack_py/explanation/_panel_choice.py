@@ -17,7 +17,7 @@ from ._likelihoods import ratio
 from ._marker_study import MarkerStudy
 from ._terms import count_ends
 
-_ENTRY_P = 0.05
+_ENTRY_P, _FEWEST_CARRIERS = 0.05, 10
 
 
 def choose_panel(
@@ -26,8 +26,13 @@ def choose_panel(
     """Add the feature that adds most to the covariates and the panel so far, while any does.
 
     After the first, its score test must pass Bonferroni's correction for the number of candidates.
+    That test does not hold for a feature that only a few samples carry, so of the `candidates`,
+    which come strongest first, only the first may be such a one.
     """
     table, regression = study.data.table, study.regression
+    values = table.values[np.ix_(rows, candidates)]
+    carriers = np.minimum(*((way > np.fmin.reduce(way)).sum(axis=0) for way in (values, -values)))
+    candidates = candidates[(carriers >= _FEWEST_CARRIERS) | (candidates == candidates[0])]
     formula = Formula.without_slopes(table, rows, candidates)
     terms, columns = standard_terms(formula, table, rows)[0], formula.design.columns
     units = Units(None if study.data.groups is None else study.data.groups[rows])

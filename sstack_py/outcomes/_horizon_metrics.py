@@ -77,6 +77,9 @@ class AtHorizon(Survival):
     ) -> np.ndarray:
         if metric in HORIZON_METRICS:
             return Survival.score(self, metric, y, outputs, weights)
+        if metric == "calibration_slope":  # It is about what the calibration plot shows.
+            by_then = np.column_stack([y[:, 0], y[:, 1] * (y[:, 0] <= self.horizon)])
+            return Survival.score(self, metric, by_then, outputs[..., [0, self.column]], weights)
         # The other metrics are what they would be without a horizon.
         columns = np.searchsorted(self.times, self.usual_times)
         usual = replace(self, times=self.usual_times)

@@ -101,14 +101,17 @@ def _integrated_brier(
 def _slope(_: Survival, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the slope of a Cox model on the predicted log hazards.
 
-    They are read from the curves, as a model's risks may have any scale; and from their end, so
-    that a hazard ratio which fades is averaged over the follow-up, as Cox's model averages it.
+    They are read from the curves, as a model's risks may have any scale. They are averaged over
+    the spans between the times, which hold equally many events, as Cox's model averages them.
     """
     risks = outputs[..., 0]
     if outputs.shape[-1] > 1:
-        alive = outputs[..., -1]
+        alive = outputs[..., 1:]
         least = alive.min(initial=_LEAST_CHANCE, where=alive > 0)
-        risks = np.log(-np.log(np.clip(alive, least, 1 - _LEAST_CHANCE)))
+        cumulative = -np.log(np.clip(alive, least, 1 - _LEAST_CHANCE))
+        # Another library's curve may be flat for a whole span, whose log hazard is infinite.
+        hazards = np.maximum(np.diff(cumulative, prepend=0), cumulative / 1000)
+        risks = np.log(hazards).mean(axis=-1)
     slopes = np.array([_cox_slopes(y, one, weights) for one in risks.reshape(-1, len(y))])
     return slopes.reshape(np.broadcast_shapes(risks.shape[:-1], weights.shape[:-1]))
 

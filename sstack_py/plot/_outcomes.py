@@ -118,8 +118,11 @@ def _several_samples(table: pd.DataFrame, shown: pd.Index, title: str, ax: Axes 
                 ax.text(column, row, text, color=ink, ha="center", va="center", size=7)
         else:
             is_clear = ((cells["low"] > 50) | (cells["high"] < 50)).to_numpy()
+            is_known = cells["is_known"].to_numpy()
+            is_clear = is_clear & ~is_known
+            ax.scatter(x[is_known], y[is_known], 9, "black", "x", linewidths=0.6)
             ax.scatter(x[is_clear], y[is_clear], 4, "white", linewidths=0)
-            title += "; a dot where one excludes the median"
+            title += "; a dot is clearly off the median, and a cross is measured"
         name_rows(ax, shown)
         named = ids if len(ids) <= _MOST_SAMPLES_NAMED else ids[:0]
         ax.set_xticks(

@@ -78,6 +78,12 @@ def fit_many(
         explained_alone += alone
         telling |= tells
 
+    # Those who were given an outcome may differ from the rest in ways that no other one shows.
+    bias, spread = moments_of_outcomes(scaled - held_out, weights)
+    n_labels = (scaled == scaled).sum(axis=0)
+    shift = bias * np.maximum(1 - 4 * spread**2 / np.maximum(n_labels * bias**2, 1e-12), 0)
+    centres, held_out = centres + shift, held_out + shift
+
     blocks = list(fitter.views.blocks.values())
     sparse, more, explained = fit_sparse_effects(
         training, blocks, scaled - held_out, weights, draw_seed(rng)
@@ -96,7 +102,6 @@ def fit_many(
     varying = np.where(sds > 0, misses, np.nan)
     counts, quantiles = zip(*_calibrate(training, varying, size_after, weights, rng), strict=True)
     # An outcome's own labels gave its mean and loadings, so its held-out errors are a little small.
-    n_labels = (scaled == scaled).sum(axis=0)
     blend = ManyBlend(
         means + sds * centres,
         components,
