@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._errors import InputError, Option, some
 from ..outcomes import Outcome
-from ._risk_groups import RiskGroups, risk_groups
+from ._risk_groups import RiskGroups, observed_risk_groups
 from ._summary import Summarised
 from ._task_rules import TASK_RULES, horizon_of
 
@@ -69,7 +69,7 @@ class Predicted:
         """
         if "event" not in self.levelled:
             raise InputError(f"Risk groups are for survival; these predict {self.outcome.noun}.")
-        return risk_groups(of_model(self.levelled, model), n_groups)
+        return observed_risk_groups(of_model(self.levelled, model), n_groups)
 
     def _cells(self, table: pd.DataFrame, rows: list[str], columns: str) -> str:
         """Lay scores out as text, each with its interval, in the order of the table."""

@@ -60,7 +60,7 @@ def equal_groups(values: np.ndarray, n_groups: int) -> pd.Categorical:
     return models.risk_groups(values, np.quantile(values, np.arange(1, n_groups) / n_groups))
 
 
-def risk_groups(predictions: pd.DataFrame, n_groups: int | None) -> RiskGroups:
+def observed_risk_groups(predictions: pd.DataFrame, n_groups: int | None) -> RiskGroups:
     """Take one model's predictions, with its own groups as `risk_group` if it has any."""
     own = predictions.get("risk_group")
     n_own = 0 if own is None or own.isna().any() else len(pd.Categorical(own).categories)

@@ -25,7 +25,7 @@ def withhold(table: Table, withheld: np.ndarray) -> Table:
     return replace(table, values=values, present=table.present & ~withheld)
 
 
-def refit_autostack(data: Labelled, outcome: Outcome, seed: int) -> Callable[[Table], np.ndarray]:
+def fit_autostack(data: Labelled, outcome: Outcome, seed: int) -> Callable[[Table], np.ndarray]:
     """Fit, and return a function that gives a table's outputs as `outcome` scores them.
 
     A sample without any view is predicted as by a model without features.

@@ -27,7 +27,7 @@ from ..evaluation import (
 )
 from ..outcomes import METRICS, Labelled, Outcome
 from ._importance import choose_metric
-from ._refitting import refit_autostack, take, units_of, withhold
+from ._refitting import fit_autostack, take, units_of, withhold
 
 # The curves meet where this share of those who have the view keep it. That leaves room to show
 # both choices, even for a view that every sample has.
@@ -251,7 +251,7 @@ class ViewFolds:
         # Without the view, and with all of it, the fold's own fit gives the score.
         subsamples = sorted({subsample for _, subsample in curves if 0 < subsample.measured < 1})
         tasks = [(*fold, subsample) for subsample in subsamples for fold in first_repeat]
-        found = iter(study.run(_predict_from_subsample, tasks, n_jobs, "curves", verbose))
+        found = iter(study.run(_predict_from_design, tasks, n_jobs, "curves", verbose))
         points = {subsample: [next(found) for _ in first_repeat] for subsample in subsamples}
         rows = [self._point(more, subsample, points.get(subsample)) for more, subsample in curves]
         return ViewValue(
@@ -349,7 +349,7 @@ def _smaller_study(
     return split.train[stays], (measured & has_view)[stays]
 
 
-def _predict_from_subsample(
+def _predict_from_design(
     study: _Study, split: Split, seed: int, subsample: Subsample
 ) -> np.ndarray:
     rows, keeps_view = _smaller_study(study.data, split, seed, subsample)
@@ -357,12 +357,12 @@ def _predict_from_subsample(
     withheld = np.zeros(smaller.table.present.shape, bool)
     withheld[:, subsample.view] = ~keeps_view
     smaller = replace(smaller, table=withhold(smaller.table, withheld))
-    return refit_autostack(smaller, study.outcome, seed)(study.data.table)
+    return fit_autostack(smaller, study.outcome, seed)(study.data.table)
 
 
 def _predict_from_views(study: _Study, split: Split, seed: int) -> Outputs:
     """One fit serves for all, as AutoStack takes a view that is not offered as never fitted."""
-    predict = refit_autostack(take(study.data, split.train), study.outcome, seed)
+    predict = fit_autostack(take(study.data, split.train), study.outcome, seed)
     table = study.data.table
     views, together, test = set(table.schema.views), predict(table), table.take(split.test)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # A forest says 0 or 1 where all its trees agree, and one miss there would decide the slope.
 _LEAST_CHANCE = 1e-4
-# Where the classes separate there is no best slope. A faint ridge ends the search for it.
+# Where the classes separate there is no best slope. A tiny ridge penalty keeps it finite.
 _STEEPEST, _FAINT_RIDGE, _MOST_NEWTON_STEPS = 10.0, 1e-6, 25
 
 
@@ -26,7 +26,7 @@ def _brier(classes: Classes, y: np.ndarray, outputs: np.ndarray, weights: np.nda
 
 
 class _Calls(NamedTuple):
-    """For each class, the share of all samples that are rightly called it, called it, and in it."""
+    """Each class's true positives, predicted positives and actual positives, as shares of all."""
 
     hits: np.ndarray
     called: np.ndarray
@@ -137,8 +137,8 @@ def _average_precision(is_case: np.ndarray, scores: np.ndarray, weights: np.ndar
 def _slope(is_case: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the slope of a logistic regression of the outcome on the predicted log odds.
 
-    Of many weightings, each gets one Newton step from the fit under their mean. That is exact to
-    first order, which is what a resample needs.
+    Given many resamples' weights, it fits their mean and takes one Newton step for each. That is
+    exact to first order, which is enough for a standard error.
     """
     odds = logit(np.clip(chances, _LEAST_CHANCE, 1 - _LEAST_CHANCE))
     odds = odds - odds[..., :1]  # Exact zeros for a constant, whose slope is then 0.

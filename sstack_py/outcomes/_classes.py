@@ -139,7 +139,7 @@ class Classes(Outcome):
     def for_scoring(self, y: np.ndarray, pos_label: Any = None) -> Self:
         if pos_label is None and self.n_outputs > 2:
             return self
-        # A model of an earlier release kept no choice, and no cohort's counts may make it.
+        # An earlier release's model kept no choice. It must not depend on a new cohort's counts.
         return replace(self, positive=self.positive_class(np.arange(self.n_outputs), pos_label))
 
     def positive_class(self, y: np.ndarray, pos_label: Any = None) -> int:

@@ -24,7 +24,7 @@ _MARGIN_IN_NATS = 12.0
 _MOST_TOY_ROWS = 20
 # A copy of a number may have a few corrected cells, and one of a class a share of unknowns.
 _SHARE_CORRECTED, _SHARE_UNKNOWN = 0.02, 0.25
-# A coarser feature is a flag or a grade, and a marker may well part a few doses without fail.
+# A coarser feature is a flag or a grade, and a real marker may separate a few doses exactly.
 _FEWEST_STEPS = 5
 
 
@@ -91,7 +91,7 @@ def _may_part(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _may_sort(cells: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Tell whether the columns seldom turn back as `y` rises, but for their extreme values."""
+    """Tell whether the columns are nearly monotone in `y`, ignoring their extreme values."""
     is_inner = (cells > np.fmin.reduce(cells)) & (cells < np.fmax.reduce(cells))
     last_inner = np.maximum.accumulate(is_inner * np.arange(len(y))[:, None], axis=0)
     steps = np.diff(np.take_along_axis(cells, last_inner, axis=0), axis=0)

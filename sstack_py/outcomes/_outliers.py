@@ -29,7 +29,7 @@ def refuse_codes_as_outcome(values: np.ndarray, source: Source) -> None:
     for suspected in (spelt_as_code(known), *(distances >= least for least in farthest)):
         if (~suspected).sum() < max(_FEWEST_OTHERS, (1 - _LARGEST_SHARE) * len(known)):
             continue
-        # A suspect that is cleared is one of the others, and may bring the rest within reach.
+        # A suspect that is cleared joins the other values, and may clear further suspects.
         while suspected.any():
             if (is_far := _beyond_reach(known[suspected], known[~suspected])).all():
                 break

@@ -21,7 +21,7 @@ _PRESENT = re.compile(
 
 
 def named_event(labels: Sequence[Any]) -> int | None:
-    """Return which of two labels says that something is so, or None if neither does."""
+    """Return which of two labels is the positive one by its name, or None if unclear."""
     # Words may be joined in any way, and cBioPortal writes 1:DECEASED.
     words = [re.sub(r"^\d\s*[:=]|(?<=\w)[\s_.-]+(?=\w)", " ", as_text(one)) for one in labels]
     first, second = (word.strip().casefold() for word in words)
