@@ -41,7 +41,7 @@ def subsets() -> pd.DataFrame:
     rows, every = {}, []
     for name, task in REAL_TASKS.items():
         if len(view_subsets(next(task(0)).X_train, 0, np.random.default_rng(0))) > 1:
-            sums = over_splits(_beside_refitted, task, 5 * N_SEEDS).sum()
+            sums = over_splits(_beside_refitted, task, 10).sum()
             sums.index = pd.MultiIndex.from_tuples(sums.index)
             every.append(sums["one"] / sums["refitted"])
             rows[name] = _ratios(every[-1])

@@ -23,6 +23,10 @@ __all__ = [
 Views = dict[str, pd.DataFrame]
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def load_diabetes(complete: bool = False) -> tuple[Views, pd.Series]:
     """Return views of 442 diabetes patients, and the disease's progression after a year.
 

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.special import softmax
 
 from sstack_py.blending import Absence, Intervals, Moments, Probabilities, Trials, ViewRegression
-from sstack_py.blending._regression import Blending
+from sstack_py.blending._regression import PatternWeights
 from sstack_py.data import Table
 from sstack_py.evaluation import Split, corrected_test, net_benefit_table
 from sstack_py.evaluation._intervals import Counts, Estimate, interval, t_quantile
@@ -22,7 +22,7 @@ from sstack_py.outcomes import Classes, Numbers
 
 
 def blending_of(**fields):
-    return Blending(**dict.fromkeys(Blending._fields) | fields)
+    return PatternWeights(**dict.fromkeys(PatternWeights._fields) | fields)
 
 
 @pytest.mark.parametrize("share", [1.0, 0.4])

@@ -104,3 +104,9 @@ def test_pseudo_values_of_a_mean_error_are_the_folds_own():
     scorer = Scorer.of_folds(data, splits, {"a": [Predictions(outputs, outputs)] * 4}, data.outcome)
     own = pd.Series((outputs[:, 0] - data.y) ** 2).groupby(folds).mean()
     assert scorer.pseudo_values("a", "mse") == pytest.approx(own.to_numpy())
+
+
+def test_a_baseline_that_is_named_comes_before_those_that_cox_implies():
+    views, y = ss.datasets.make_survival()
+    gain = ss.compare(views, y, ["linear", "Cox", "protein"], cv=2, repeats=1, random_state=0).gain
+    assert gain["views"].tolist() == ["protein"]

@@ -186,4 +186,4 @@ def test_the_factor_models_conditional_and_choice_are_the_normal_distributions()
     assert_allclose(means, model.means + regression @ (values[0] - model.means)[[0, 2]])
     assert_allclose(variances, left, atol=1e-12)
     shares = [np.delete(given([at])[1] / whole.diagonal(), at).mean() for at in range(5)]
-    assert model.most_telling(1) == ([np.argmin(shares)], [pytest.approx(min(shares))])
+    assert model.most_informative(1) == ([np.argmin(shares)], [pytest.approx(min(shares))])

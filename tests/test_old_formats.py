@@ -21,8 +21,14 @@ answers = runpy.run_path(str(FORMAT1 / "write_more.py"))["answers"]
 EXPECTED = json.loads((FORMAT1 / "expected.json").read_text())
 EXPECTED_MORE = json.loads((FORMAT1 / "expected_more.json").read_text())
 FORMAT2 = FORMAT1.with_name("format2")
-answers_2 = runpy.run_path(str(FORMAT2 / "write.py"))["answers"]
-EXPECTED_2 = json.loads((FORMAT2 / "expected.json").read_text())
+LATER = {
+    folder.name: (
+        folder,
+        runpy.run_path(str(folder / "write.py"))["answers"],
+        json.loads((folder / "expected.json").read_text()),
+    )
+    for folder in (FORMAT2, FORMAT2.with_name("format3"))
+}
 answers_2_more = runpy.run_path(str(FORMAT2 / "write_more.py"))["answers"]
 EXPECTED_2_MORE = json.loads((FORMAT2 / "expected_more.json").read_text())
 
@@ -96,18 +102,20 @@ def test_a_pickle_of_something_else_is_refused_without_being_run(tmp_path):
     assert not (tmp_path / "made").exists()
 
 
-@pytest.mark.parametrize("name", EXPECTED_2)
-def test_files_of_format_2(name):
-    for model in and_saved_again(ss.load(FORMAT2 / f"{name}.sstack")):
-        found = answers_2(model)
-        assert found.keys() == EXPECTED_2[name].keys()
-        for key, value in EXPECTED_2[name].items():
+@pytest.mark.parametrize(("version", "name"), [(v, name) for v in LATER for name in LATER[v][2]])
+def test_files_of_later_formats(version, name):
+    folder, answers, expected = LATER[version]
+    for model in and_saved_again(ss.load(folder / f"{name}.sstack")):
+        found = answers(model)
+        assert found.keys() == expected[name].keys()
+        for key, value in expected[name].items():
             assert_allclose(found[key], value, rtol=1e-6, atol=1e-9, err_msg=key)
 
 
-def test_every_estimator_has_a_file_of_format_2():
+@pytest.mark.parametrize("version", LATER)
+def test_every_estimator_has_a_file_of_each_later_format(version):
     estimators = {getattr(ss, name) for name in ss.__all__ if hasattr(getattr(ss, name), "fit")}
-    assert estimators <= {type(ss.load(path)) for path in FORMAT2.glob("*.sstack")}
+    assert estimators <= {type(ss.load(path)) for path in LATER[version][0].glob("*.sstack")}
 
 
 @pytest.mark.parametrize("name", EXPECTED_2_MORE)

@@ -121,7 +121,7 @@ class AutoStack(Blended, can=("summary",)):
             "share": found.regression.view_shares(),
         }
         self.view_table_ = pd.DataFrame(columns, names)
-        self.telling_views_ = names[Absence.of(held_out).tells].tolist()
+        self.telling_views_ = names[Absence.of(held_out).is_informative].tolist()
 
         has = np.column_stack([held_out.measured > 0, np.ones(len(y), bool)]).T[held_out.owners]
         members = np.where(has[:, :, None], held_out.outputs, np.nan)

@@ -14,7 +14,7 @@ import numpy as np
 
 from .._errors import InputError, InputWarning, Option, some
 from .._tasks import draw_seed, generator, run_tasks
-from ..blending import JOINT, Choices, FeatureShares, Tried
+from ..blending import JOINT, Choices, FeatureShares, MemberPredictions
 from ..data import find_copies, is_checking
 from ..learners import (
     INNER_FOLDS,
@@ -58,7 +58,7 @@ def with_inner_folds(training: Training, seed: int) -> Training:
     """Return the samples, with a choice of how to hold them out that suits their number."""
     n = len(training.y)
     # So few groups are studies or centres, unless their samples are much alike. Holding one out
-    # would judge members that had lost most of the data, and on a shift that is not theirs.
+    # would judge members that had lost most of the data, and blame them for the centres' shift.
     if len(np.unique(training.units)) < INNER_FOLDS and training.redundancy < 0.25:
         training = replace(training, groups=find_copies(training.table, training.y))
     if n < 4 * _MANY_SAMPLES:
@@ -98,7 +98,7 @@ class ScaledViews:
             warnings.warn(InputWarning(message), stacklevel=3)
 
     def feature_shares(self, training: Training, weights: np.ndarray | None) -> FeatureShares:
-        """A feature's share goes as the square of its χ², as the members lean on the strongest."""
+        """A feature's share goes as the square of its χ², as the members rely on the strongest."""
         strengths = np.zeros(len(training.schema.columns))
         for block in self.blocks.values():
             evidence = feature_evidence(training, block, weights)
@@ -238,4 +238,6 @@ class MemberFitter:
         fit: Any = learner.cross_validate(
             self.training, rows, member.columns, seed, self.weights, shown
         )
-        return Candidate(member.fitted(fit.predictor), Tried(owner, prior, fit.held_out))
+        return Candidate(
+            member.fitted(fit.predictor), MemberPredictions(owner, prior, fit.held_out)
+        )

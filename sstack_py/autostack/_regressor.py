@@ -229,7 +229,7 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
         table, with_ids = self._read_new(X, samples)
         if known is not None or self._names:
             outputs, sds = self._given(table, known := self._read_known(X, known, table))
-            half_widths = sds * self.blend_.multiples(outputs, known, coverage)
+            half_widths = sds * self.blend_.interval_factors(outputs, known, coverage)
             ends = {"lower": outputs - half_widths, "upper": outputs + half_widths}
             tables = {name: self._as_table(end, table, True) for name, end in ends.items()}
             return pd.concat(tables, axis=1, names=["bound", "outcome"])
@@ -282,7 +282,7 @@ class AutoStackRegressor(Regressor, AutoStack, can=("intervals",)):
         names = np.array(self._many_outcomes("outcomes_to_measure()").names, object)
         if (k := whole_number(k, "k")) >= len(names):
             raise InputError(Option("k"), f" must be under the {len(names)} outcomes; got {k}.")
-        chosen, left = self.blend_.residuals.most_telling(k)
+        chosen, left = self.blend_.residuals.most_informative(k)
         counts = self.outcome_table_["n_samples"].to_numpy()[chosen]
         return pd.DataFrame(
             {"error_left": left, "n_samples": counts}, pd.Index(names[chosen], name="outcome")

@@ -1,10 +1,10 @@
-"""Blending members' predictions for any pattern of views, and calibrating the result."""
+"""PatternWeights members' predictions for any pattern of views, and calibrating the result."""
 
 from ._absence import Absence
 from ._blend import Blend, Calibration, mixed
 from ._covariance import Moments
 from ._curves import Forecast, PeriodHazards, RelativeRisk, Trend, fit_curves, period_ends
-from ._held_out import JOINT, Choices, HeldOut, Tried
+from ._held_out import JOINT, Choices, HeldOut, MemberPredictions
 from ._intervals import ConformalQuantiles, Intervals
 from ._measured import FeatureShares, gap_noise
 from ._probabilities import Probabilities
@@ -23,6 +23,7 @@ __all__ = [
     "Forecast",
     "HeldOut",
     "Intervals",
+    "MemberPredictions",
     "Moments",
     "PeriodHazards",
     "Probabilities",
@@ -30,7 +31,6 @@ __all__ = [
     "Spreads",
     "Trend",
     "Trials",
-    "Tried",
     "ViewRegression",
     "cross_validate",
     "fit_curves",

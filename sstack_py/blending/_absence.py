@@ -57,7 +57,7 @@ class Absence(NamedTuple):
         return cls(needs, shares @ has, marks, chances, penalty)
 
     @property
-    def tells(self) -> np.ndarray:
+    def is_informative(self) -> np.ndarray:
         """Which views' absence predicts the outcome, beyond reasonable doubt."""
         return self.chances > 0.95
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._regression import Blending, ViewRegression
+from ._regression import PatternWeights, ViewRegression
 from ._trials import Trials
 
 
@@ -22,7 +22,7 @@ class Calibration:
     def mixing(self) -> np.ndarray | None:
         return None
 
-    def line(self, blending: Blending) -> tuple[np.ndarray, np.ndarray]:
+    def line(self, blending: PatternWeights) -> tuple[np.ndarray, np.ndarray]:
         """Return (samples,) slopes and (samples, outputs) offsets."""
         return np.ones(len(blending.errors)), np.zeros(blending.expected.shape)
 
@@ -38,7 +38,7 @@ def mixed(outputs: np.ndarray, mixing: np.ndarray | None) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """What a model asks of its blend. Those of earlier formats, in `saving`, answer the same."""
+    """The blends of earlier formats, in `saving`, have the same methods."""
 
     regression: ViewRegression
     calibration: Any

@@ -29,7 +29,7 @@ from ..outcomes import (
 )
 from ._blend import Calibration
 from ._held_out import JOINT
-from ._regression import Blending
+from ._regression import PatternWeights
 from ._trials import Trials
 
 _MOST_PERIODS, _EVENTS_PER_PERIOD = 10, 30
@@ -53,7 +53,7 @@ class RelativeRisk(Calibration):
         risks = trials.outputs[own, 0]
         return cls(calibrating_slope(y, risks, weights), float(np.average(risks, weights=weights)))
 
-    def line(self, blending: Blending) -> tuple[np.ndarray, np.ndarray]:
+    def line(self, blending: PatternWeights) -> tuple[np.ndarray, np.ndarray]:
         slopes = np.full(len(blending.errors), self.slope)
         return slopes, -self.centre * slopes[:, None]
 
@@ -67,7 +67,7 @@ def period_ends(y: np.ndarray, grid: np.ndarray) -> np.ndarray:
     return np.r_[ends[ends < times.max()], np.inf]
 
 
-def _lateness(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _centred_event_ranks(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return each distinct time's rank among the events, as a share, less a half."""
     events = RiskSets(y).at_time(weights * y[:, 1])
     return (events.cumsum() - events / 2) / events.sum() - 0.5
@@ -86,7 +86,7 @@ class Trend(Numbers):
     def readings(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return them for times and events: the score residuals of an effect that grows with
         time, over their information, as in the test of Grambsch and Therneau (1994)."""
-        sets, lateness = RiskSets(y), _lateness(y, weights)
+        sets, lateness = RiskSets(y), _centred_event_ranks(y, weights)
         steps, unlived = exposures(sets, y[:, 1], risks, weights)
         expected, information = (
             (steps * power).cumsum()[sets.which] * np.exp(risks) - unlived * power[sets.which]
@@ -113,8 +113,8 @@ class Forecast(NamedTuple):
     variances: np.ndarray  # (samples,) of the true values, that those views show
 
     @classmethod
-    def of(cls, values: np.ndarray, blending: Blending) -> Forecast:
-        return cls(values, blending.expected[:, 0], blending.shown)
+    def of(cls, values: np.ndarray, blending: PatternWeights) -> Forecast:
+        return cls(values, blending.expected[:, 0], blending.explained_variance)
 
 
 def _covariates(risks: Forecast, trends: Forecast, usual_variances: np.ndarray) -> np.ndarray:
@@ -154,7 +154,7 @@ def fit_curves(
     weights, is_first = trials.weights, trials.views == JOINT
     usual = np.average([risks.variances, trends.variances], 1, weights * is_first)
     covariates, ends = _covariates(risks, trends, usual), period_ends(y[is_first], grid)
-    lateness = _lateness(y, weights)[RiskSets(y).which]
+    lateness = _centred_event_ranks(y, weights)[RiskSets(y).which]
     sds = np.repeat([_SPREAD, 1], [3, len(covariates) - 3])
     coefficients, cumulative = [], np.zeros(len(grid))
     for start, end in pairwise(np.r_[-1, ends]):

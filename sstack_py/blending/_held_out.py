@@ -30,7 +30,7 @@ class Choices(NamedTuple):
         return cls(shown, places[0], places[1], *places[2:].reshape(2, -1))
 
 
-class Tried(NamedTuple):
+class MemberPredictions(NamedTuple):
     """One member's held-out predictions."""
 
     owner: int  # its view, or JOINT
@@ -54,7 +54,11 @@ class HeldOut:
 
     @classmethod
     def of(
-        cls, training: Training, members: Sequence[Tried], measured: np.ndarray, weights: np.ndarray
+        cls,
+        training: Training,
+        members: Sequence[MemberPredictions],
+        measured: np.ndarray,
+        weights: np.ndarray,
     ) -> HeldOut:
         """Gather the judged samples. `measured` and `weights` are for all of `training`."""
         rows, choices = np.flatnonzero(training.is_judged), Choices.of(measured.shape[1])

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 from ._blend import Calibration
-from ._regression import Blending
+from ._regression import PatternWeights
 from ._trials import Trials
 
 _N_QUANTILES = 200
@@ -48,7 +48,7 @@ class ConformalQuantiles:
 class Intervals(Calibration):
     knots: np.ndarray  # predictions
     log_sizes: np.ndarray  # of an error at each, over the root of its pattern's mean square
-    # Errors are shaped like the outcome where little is explained, and like its noise where much.
+    # The slope of the log size on the explained share, since the errors' shape changes with it.
     per_explained: float
     per_presence: np.ndarray  # (views,) Those who get an assay may vary more than the others.
     quantiles: ConformalQuantiles
@@ -80,7 +80,9 @@ class Intervals(Calibration):
             knots, np.cumsum(np.r_[level, rises]), float(per_explained), per_presence, quantiles
         )
 
-    def half_widths(self, blending: Blending, outputs: np.ndarray, coverage: float) -> np.ndarray:
+    def half_widths(
+        self, blending: PatternWeights, outputs: np.ndarray, coverage: float
+    ) -> np.ndarray:
         logs = np.interp(outputs[:, 0], self.knots, self.log_sizes)
         logs += np.einsum("sv,v->s", blending.presence, self.per_presence)
         sizes = np.sqrt(blending.errors) * np.exp(logs + self.per_explained * blending.explained)

@@ -15,10 +15,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from ._blend import Calibration, mixed
-from ._regression import Blending
+from ._regression import PatternWeights
 from ._trials import Trials
 
-# Past this, the logits would grow without bound on the word of a few samples.
+# Past this, the logits would grow without bound because of a few samples.
 _MOST_EXPLAINED = 0.9
 # How far the fitted parameters may lie from those for normal scores, as a standard deviation.
 _SPREAD = 0.8
@@ -37,7 +37,7 @@ class Probabilities(Calibration):
     def mixing(self) -> np.ndarray | None:
         return self.contrasts
 
-    def _discriminant(self, blending: Blending) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _discriminant(self, blending: PatternWeights) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each sample's class shares, explained share and steepness."""
         shares = np.maximum(blending.expected, 0) + self.least_share
         shares /= shares.sum(axis=1, keepdims=True)
@@ -45,7 +45,7 @@ class Probabilities(Calibration):
         left = np.maximum(blending.variances, self.least_share) * (1 - explained)
         return shares, explained, (shares.shape[1] - 1) / left
 
-    def line(self, blending: Blending) -> tuple[np.ndarray, np.ndarray]:
+    def line(self, blending: PatternWeights) -> tuple[np.ndarray, np.ndarray]:
         shares, explained, steepness = self._discriminant(blending)
         slopes = steepness * np.maximum(self.sharpness[0] + self.sharpness[1] * explained, 0)
         thresholds = slopes[:, None] * (0.5 - shares) + np.outer(steepness, self.thresholds)

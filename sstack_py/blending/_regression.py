@@ -30,7 +30,7 @@ _NEGLIGIBLE_WEIGHT = 0.04  # A member with less would only slow predictions down
 _PATTERNS_AT_ONCE = 4096
 
 
-class Blending(NamedTuple):
+class PatternWeights(NamedTuple):
     """How each sample's members add up, and what to expect of the sum."""
 
     weights: np.ndarray  # (samples, members)
@@ -38,7 +38,7 @@ class Blending(NamedTuple):
     expected: np.ndarray  # (samples, outputs) the mean outcome of samples with the same views
     variances: np.ndarray  # (samples,) of their outcomes
     errors: np.ndarray  # (samples,) their mean squared error
-    shown: np.ndarray  # (samples,) the variance that their views explain, and having those views
+    explained_variance: np.ndarray  # (samples,) by their views' values and presence
     presence: np.ndarray  # (samples, views) less its rate; 0 for a view that is not offered
 
     def outputs(self, predictions: np.ndarray) -> np.ndarray:
@@ -66,7 +66,7 @@ class ViewRegression:
     def _solved(self) -> dict[bytes, tuple[np.ndarray, ...]]:
         return {}
 
-    def blending(self, measured: np.ndarray) -> Blending:
+    def blending(self, measured: np.ndarray) -> PatternWeights:
         """`measured` is (samples, views), as `FeatureShares.measured` gives it."""
         keys = np.ascontiguousarray(measured).view(f"V{measured[0].nbytes}").ravel()
         keys, first, which = np.unique(keys, return_index=True, return_inverse=True)
@@ -77,9 +77,9 @@ class ViewRegression:
             found = zip(*self._solve(measured[first[batch]]), strict=True)
             solved.update(zip(keys[batch].tolist(), found, strict=True))
         fields = zip(*(solved[key] for key in keys.tolist()), strict=True)
-        return Blending(*(np.array(field)[which] for field in fields))
+        return PatternWeights(*(np.array(field)[which] for field in fields))
 
-    def _solve(self, measured: np.ndarray) -> Blending:
+    def _solve(self, measured: np.ndarray) -> PatternWeights:
         n_views, shares = measured.shape[1], np.maximum(measured, 0) * (self.counts > 0)
         means, covariance = self.moments.given(measured > 0, measured != NOT_OFFERED)
         parts = np.column_stack([shares, shares, _interaction_share(self.pair_shares, shares)])
@@ -87,16 +87,14 @@ class ViewRegression:
         slopes, freedom, counts = self._slopes(inputs, shares)
 
         # Akaike's final prediction error: weights do better on their own samples than on new ones.
-        signs, spent = (
-            np.column_stack([slopes, -np.ones(len(slopes))]),
-            np.minimum(freedom / counts, 0.5),
-        )
-        errors = np.maximum(np.einsum("pi,pij,pj->p", signs, inputs, signs), 0)
+        spent = np.minimum(freedom / counts, 0.5)
+        residual = np.column_stack([slopes, -np.ones(len(slopes))])
+        errors = np.maximum(np.einsum("pi,pij,pj->p", residual, inputs, residual), 0)
         joint = self.joint_origin + np.einsum(
             "pc,pco->po", parts[:, n_views:], means[:, n_views:-1]
         )
         centres = np.concatenate([means[:, :n_views], joint[:, None]], axis=1)
-        return Blending(
+        return PatternWeights(
             np.einsum("pv,vm->pm", slopes, self.member_weights),
             means[:, -1] - np.einsum("pv,pvo->po", slopes, centres),
             means[:, -1],
@@ -178,20 +176,20 @@ def fit_regression(held_out: HeldOut, gap_noise: np.ndarray) -> ViewRegression:
     )
     pairs = (pairs / (pairs.max() or 1)) ** 2
     shares = _interaction_share(pairs, has.T)
-    shows_it = (shares > 0) & (shares >= shares.mean() * (1 - 1e-9))
+    has_interaction = (shares > 0) & (shares >= shares.mean() * (1 - 1e-9))
 
     views = np.arange(len(has))
     moments = fit_moments(
         held_out,
         np.concatenate([alone, main, interaction[None]]),
-        np.vstack([has, has, shows_it]),
+        np.vstack([has, has, has_interaction]),
         np.r_[views, views, JOINT],
     )
     return ViewRegression(
         member_weights,
         joint[choices.none].mean(axis=0),
         moments,
-        pairs / (shares[shows_it].mean() if shows_it.any() else np.inf),
+        pairs / (shares[has_interaction].mean() if has_interaction.any() else np.inf),
         np.array([held_out.count(own) for own in has]),
         gap_noise,
         tuple(_VIEW_SPREADS),

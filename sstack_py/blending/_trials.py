@@ -8,7 +8,7 @@ import numpy as np
 
 from ._held_out import JOINT, HeldOut
 from ._measured import NOT_OFFERED
-from ._regression import Blending, ViewRegression, fit_regression
+from ._regression import PatternWeights, ViewRegression, fit_regression
 
 
 class Trials(NamedTuple):
@@ -20,7 +20,7 @@ class Trials(NamedTuple):
     rows: np.ndarray  # (trials,) among the judged samples
     views: np.ndarray  # (trials,) the one view that was offered, or JOINT for all
     outputs: np.ndarray
-    blending: Blending
+    blending: PatternWeights
     targets: np.ndarray
     # The first trials have half of the weight, and all add up to the number of independent samples.
     # No weight depends on the sample's views, which may go with its outcome.
@@ -50,4 +50,4 @@ def cross_validate(held_out: HeldOut, whole: ViewRegression, folds: np.ndarray) 
 
     weights = held_out.weights[rows] / np.where(views == JOINT, 1, max(has.sum() / n, 1))
     weights *= held_out.count() / weights.sum()
-    return Trials(rows, views, outputs, Blending(*fields), held_out.targets[rows], weights)
+    return Trials(rows, views, outputs, PatternWeights(*fields), held_out.targets[rows], weights)

@@ -145,7 +145,11 @@ def compare(
         tested, trained = (_fold_scores(fits, data, outcome, splits, p) for p in ("test", "train"))
         tests = paired_tests(scorer, _paired_test(test, scorer, tested))
         gain = gain_table(scorer, pair, data)
-        notes = [*presence_notes(data), *_confounder_notes(data, levels), *gain_note(gain)]
+        notes = [
+            *presence_notes(data),
+            *_confounder_notes(data, levels),
+            *gain_note(gain, len(splits)),
+        ]
     unseen = {name: Predictions.out_of_fold(found, splits) for name, found in fits.items()}
     on_one_level = {
         name: unseen[name]._replace(values=levelled(fits[name], splits, outcome)) for name in fits

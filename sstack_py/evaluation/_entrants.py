@@ -32,6 +32,7 @@ class Entrant(NamedTuple):
     learner: str | None = None  # equal for entrants that differ only in their views
     # For one that sees every view: makes the same learner on some of them.
     on_views: Callable[[tuple[str, ...]], Entrant] | None = None
+    is_implied: bool = False  # whether its views were chosen for the user, as by "Cox"
 
 
 def named_models(models: Any) -> dict[str, Any]:
@@ -127,7 +128,7 @@ def _built_in(name: str, model: str, schema: Schema, *, required: bool) -> dict[
     if model != "Cox":
         return {name: _named_learner(model)}
     narrow = {
-        f"{name}: {view}": _named_learner("linear", (view,))
+        f"{name}: {view}": _named_learner("linear", (view,))._replace(is_implied=True)
         for view, columns in schema.views.items()
         if len(columns) <= WIDEST_NARROW_VIEW
     }

@@ -41,9 +41,13 @@ class Gain(NamedTuple):
 
 
 def like_with_like(entrants: Mapping[str, Entrant], scorer: Scorer, data: Labelled) -> Pair | None:
-    """Pair the first model on every view with its own learner on the best baseline's views."""
+    """Pair the first model on every view with its own learner on the best baseline's views.
+
+    A baseline that the user named comes before any that a name such as "Cox" implies.
+    """
     metric, n_views = TASK_RULES[scorer.outcome.task].headline, len(data.table.schema.views)
     baselines = [name for name, one in entrants.items() if 0 < len(one.views) < n_views]
+    baselines = [name for name in baselines if not entrants[name].is_implied] or baselines
     scores = pd.Series({name: float(scorer.score(name, metric)) for name in baselines}).dropna()
     for name, whole in entrants.items():
         if len(scores) and whole.on_views is not None:
@@ -68,7 +72,7 @@ def gain_table(scorer: Scorer, pair: Pair | None, data: Labelled) -> pd.DataFram
     return pd.DataFrame([row], columns=_COLUMNS)
 
 
-def gain_note(table: pd.DataFrame) -> list[str]:
+def gain_note(table: pd.DataFrame, n_folds: int) -> list[str]:
     notes = []
     for row in table.dropna().itertuples():
         verdict = (
@@ -81,6 +85,10 @@ def gain_note(table: pd.DataFrame) -> list[str]:
             f"{difference} in {row.metric}{told} (95% interval {row.low:+.3f} to {row.high:+.3f}, "
             f"p = {row.p_value:.2g})."
         )
+        if row.low <= 0 < row.gain and n_folds < 10:
+            notes[-1] += (
+                f" With {n_folds} folds in all the test is weak; use more, or more repeats."
+            )
     return notes
 
 

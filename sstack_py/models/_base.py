@@ -24,6 +24,8 @@ _NOT_FOR_USERS = frozenset(
     [
         "outcome_kind",
         "outputs",
+        "period_hazards_",
+        "trend_",
         "probe",
         "read_new",
         "training_places",
@@ -44,7 +46,7 @@ class Weighing(NamedTuple):
 
 
 class _LeftOut(InputError, AttributeError):
-    """Both, so that `hasattr` still answers."""
+    """Also an AttributeError, so that `hasattr` works."""
 
 
 class MemberModel(BaseEstimator):

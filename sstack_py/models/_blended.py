@@ -14,10 +14,10 @@ from ..blending import (
     FeatureShares,
     Forecast,
     HeldOut,
+    MemberPredictions,
     PeriodHazards,
     Trend,
     Trials,
-    Tried,
     ViewRegression,
     cross_validate,
     fit_curves,
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
     """A fitted member, with what a blend needs of it."""
 
     member: FittedMember
-    tried: Tried
+    tried: MemberPredictions
 
 
 class Regressed(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._tasks import Seed, draw_seed, one_blas_thread
-from ..blending import JOINT, Blend, Choices, FeatureShares, RelativeRisk, Tried
+from ..blending import JOINT, Blend, Choices, FeatureShares, MemberPredictions, RelativeRisk
 from ..data import Views
 from ..learners import ForestLearner, Training, out_of_bag
 from ..outcomes import Labelled
@@ -92,7 +92,7 @@ class ForestSurvival(BlendedSurvival, OneForest):
             forest = learner.grow(training, rows, columns, draw_seed(rng), weights)
             fit: Any = out_of_bag(forest, training, rows, shown)
             member = FittedMember("forest", (), len(rows), fit.predictor)
-            return [Candidate(member, Tried(JOINT, 1.0, fit.held_out))], forest.gains
+            return [Candidate(member, MemberPredictions(JOINT, 1.0, fit.held_out))], forest.gains
 
         def fit_trend(of_trend: Training) -> list[Candidate]:
             return grown(for_trend(learner), of_trend)[0]

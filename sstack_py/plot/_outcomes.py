@@ -120,7 +120,7 @@ def _several_samples(table: pd.DataFrame, shown: pd.Index, title: str, ax: Axes 
             is_clear = ((cells["low"] > 50) | (cells["high"] < 50)).to_numpy()
             is_known = cells["is_known"].to_numpy()
             is_clear = is_clear & ~is_known
-            ax.scatter(x[is_known], y[is_known], 9, "black", "x", linewidths=0.6)
+            ax.scatter(x[is_known], y[is_known], 9, "black", marker="x", linewidths=0.6)
             ax.scatter(x[is_clear], y[is_clear], 4, "white", linewidths=0)
             title += "; a dot is clearly off the median, and a cross is measured"
         name_rows(ax, shown)

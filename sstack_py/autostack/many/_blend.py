@@ -118,10 +118,12 @@ class ManyBlend:
             np.vstack([self.residuals.loadings, added[:N_LEADING]]),
             self.residuals.noise + (added[N_LEADING:] ** 2).sum(axis=0),
         )
-        # More views than usual lower the error, though on this reckoning never to nothing.
+        # More views than usual lower the error, but not to 0.
         return model, np.sqrt(np.maximum(wanted, self.errors / 10) / model.variances)
 
-    def multiples(self, outputs: np.ndarray, known: np.ndarray, coverage: float) -> np.ndarray:
+    def interval_factors(
+        self, outputs: np.ndarray, known: np.ndarray, coverage: float
+    ) -> np.ndarray:
         """Return (samples, outcomes): the half-width of an interval, in standard deviations."""
         counts = np.log1p((known == known).sum(axis=1, keepdims=True))
         quantiles = [one.at(coverage) for one in self.quantiles]

@@ -10,7 +10,7 @@ from ...blending import outer
 
 _MOST_FACTORS, _SAMPLES_PER_FACTOR, _OUTCOMES_PER_FACTOR = 30, 12, 3
 _EM_STEPS = 6
-# An outcome's own variance leans on the others', as if they were this many samples more.
+# An outcome's own variance is shrunk toward the others', as if they were this many samples more.
 _PRIOR_SAMPLES = 3
 _SAMPLES_AT_ONCE = 1024
 
@@ -48,7 +48,7 @@ class FactorModel:
         is_gap = np.isnan(values)
         return np.where(is_gap, means, values), variances * is_gap
 
-    def most_telling(self, k: int) -> tuple[list[int], list[float]]:
+    def most_informative(self, k: int) -> tuple[list[int], list[float]]:
         """Choose `k` outcomes, each removing most of the others' variance that is left.
 
         Returns them, and after each the mean share that is left of the other outcomes' variances.

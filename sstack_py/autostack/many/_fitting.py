@@ -209,7 +209,7 @@ def _fit_band(
         component,
         outputs @ band.loadings,
         totals / np.maximum(sizes, 1e-300),
-        Absence.of(held_out).tells & (width == 1),
+        Absence.of(held_out).is_informative & (width == 1),
     )
 
 

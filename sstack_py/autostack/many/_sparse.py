@@ -10,7 +10,7 @@ from scipy.special import softmax
 from ...learners import Block, RidgePredictor, RidgeTerm, Training
 
 _N_EFFECTS, _FOLDS = 2, 3
-# The prior variance of an effect, in standard deviations of the outcome for one of the feature.
+# The prior variance of a standardised coefficient.
 _EFFECT_VARIANCE = 0.04
 _NEGLIGIBLE = 1e-3
 
