@@ -25,6 +25,7 @@ from ..outcomes import (
     bounded_weights,
     calibrating_slope,
     exposures,
+    hazard_lived,
     proportional_hazards,
 )
 from ._blend import Calibration
@@ -37,6 +38,7 @@ _MOST_PERIODS, _EVENTS_PER_PERIOD = 10, 30
 # deviation. The other terms follow the pattern of views, which many samples share, and get 1.
 _SPREAD = 0.3
 _VARIANCE_OF_A_RANK = 1 / 12
+_PRIOR_EVENTS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,13 +138,21 @@ class PeriodHazards:
     ends: np.ndarray  # (periods,)
     coefficients: np.ndarray  # (periods, covariates)
     usual_variances: np.ndarray  # of the training samples' risks, and of their trends
+    # (views + 1, periods) Observed over expected events when a view is offered alone; last, 1.
+    by_view: np.ndarray
 
     def survival(
-        self, baseline: BaselineHazard, times: np.ndarray, risks: Forecast, trends: Forecast
+        self,
+        baseline: BaselineHazard,
+        times: np.ndarray,
+        risks: Forecast,
+        trends: Forecast,
+        sole_view: np.ndarray,
     ) -> np.ndarray:
         """Return (..., samples, times)."""
         covariates = _covariates(risks, trends, self.usual_variances)
         ratios = np.exp(np.einsum("pc,c...->...p", self.coefficients, covariates))
+        ratios *= self.by_view[sole_view]
         reached = baseline.at(np.minimum(times, self.ends[:, None]))
         return np.exp(-np.einsum("...p,pt->...t", ratios, np.diff(reached, axis=0, prepend=0)))
 
@@ -156,7 +166,7 @@ def fit_curves(
     covariates, ends = _covariates(risks, trends, usual), period_ends(y[is_first], grid)
     lateness = _centred_event_ranks(y, weights)[RiskSets(y).which]
     sds = np.repeat([_SPREAD, 1], [3, len(covariates) - 3])
-    coefficients, cumulative = [], np.zeros(len(grid))
+    coefficients, by_view, cumulative = [], [], np.zeros(len(grid))
     for start, end in pairwise(np.r_[-1, ends]):
         rows = y[:, 0] > start
         own = np.column_stack([np.minimum(y[rows, 0], end), y[rows, 1] * (y[rows, 0] <= end)])
@@ -165,4 +175,18 @@ def fit_curves(
         found = proportional_hazards(own, known, weights[rows], prior, sds)
         cumulative += BaselineHazard.of(own, found @ known, weights[rows], grid).cumulative
         coefficients.append(found)
-    return PeriodHazards(ends, np.array(coefficients), usual), BaselineHazard(grid, cumulative)
+        counts = np.zeros((2, len(y)))
+        counts[:, rows] = own[:, 1], hazard_lived(own, found @ known, weights[rows])
+        by_view.append(_observed_over_expected(trials, counts))
+    hazards = PeriodHazards(ends, np.array(coefficients), usual, np.transpose(by_view))
+    return hazards, BaselineHazard(grid, cumulative)
+
+
+def _observed_over_expected(trials: Trials, counts: np.ndarray) -> np.ndarray:
+    """Those who have a view get their own baseline, as from a model fitted on that view."""
+    alone, n_views = trials.views != JOINT, trials.blending.presence.shape[1]
+    weights = trials.weights[alone] / trials.weights[alone].mean()
+    observed, expected = (
+        np.bincount(trials.views[alone], weights * one[alone], n_views) for one in counts
+    )
+    return np.r_[(observed + _PRIOR_EVENTS) / (expected + _PRIOR_EVENTS), 1]

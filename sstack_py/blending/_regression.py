@@ -24,7 +24,7 @@ from ._held_out import JOINT, HeldOut
 from ._measured import NOT_OFFERED
 from ._weights import Spreads, covariance_of, outer, posterior_weights
 
-_MEMBER_SPREADS, _VIEW_SPREADS = Spreads(0.12, 0.3), Spreads(0.12, 0.3)
+_MEMBER_SPREADS, _VIEW_SPREADS = Spreads(0.15, 0.3), Spreads(0.15, 0.3)
 _JOINT_PRIOR = 0.6
 _NEGLIGIBLE_WEIGHT = 0.04  # A member with less would only slow predictions down.
 _PATTERNS_AT_ONCE = 4096
@@ -40,6 +40,7 @@ class PatternWeights(NamedTuple):
     errors: np.ndarray  # (samples,) their mean squared error
     explained_variance: np.ndarray  # (samples,) by their views' values and presence
     presence: np.ndarray  # (samples, views) less its rate; 0 for a view that is not offered
+    sole_view: np.ndarray  # (samples,) the view, if just one is offered, or else JOINT
 
     def outputs(self, predictions: np.ndarray) -> np.ndarray:
         return self.intercepts + weighted_sum(predictions, self.weights)
@@ -81,7 +82,8 @@ class ViewRegression:
 
     def _solve(self, measured: np.ndarray) -> PatternWeights:
         n_views, shares = measured.shape[1], np.maximum(measured, 0) * (self.counts > 0)
-        means, covariance = self.moments.given(measured > 0, measured != NOT_OFFERED)
+        offered = measured != NOT_OFFERED
+        means, covariance = self.moments.given(measured > 0, offered)
         parts = np.column_stack([shares, shares, _interaction_share(self.pair_shares, shares)])
         inputs = self._covariance_of_parts(covariance, parts)
         slopes, freedom, counts = self._slopes(inputs, shares)
@@ -101,7 +103,8 @@ class ViewRegression:
             inputs[:, -1, -1],
             errors * (1 + spent) / (1 - spent),
             self.moments.outcome_variance - errors,
-            ((measured > 0) - self.moments.presence_rates[:n_views]) * (measured != NOT_OFFERED),
+            ((measured > 0) - self.moments.presence_rates[:n_views]) * offered,
+            np.where(offered.sum(axis=1) == 1, offered.argmax(axis=1), JOINT),
         )
 
     def _covariance_of_parts(self, covariance: np.ndarray, parts: np.ndarray) -> np.ndarray:
@@ -129,7 +132,9 @@ class ViewRegression:
         # views that add up, and 1/k for k that echo each other. Views of noise do not move it.
         alone = inputs[:, :-2, :-2]
         common = np.trace(alone, 0, 1, 2) / np.maximum(alone.sum(axis=(1, 2)), 1e-300)
-        joint = np.where(is_used[:, :-1].any(axis=1), self.joint_prior, 1) * is_used[:, -1]
+        # With one view there is nothing to join, and its own members have the whole prior.
+        n_alone = is_used[:, :-1].sum(axis=1)
+        joint = np.select([n_alone == 0, n_alone > 1], [1, self.joint_prior]) * is_used[:, -1]
         own = ((1 - joint) * np.clip(common, 0, 1))[:, None] * is_used[:, :-1]
 
         has = shares > 0

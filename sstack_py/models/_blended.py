@@ -153,5 +153,6 @@ class BlendedSurvival(SurvivalModel, Blended):
         measured, trends = self._measured(table), Forecast(*np.zeros((3, len(table.values))))
         if self.trend_ is not None:
             trends = self.trend_.predict(table, measured, self.n_jobs)
-        given = Forecast.of(risks, self.blend_.regression.blending(measured))
-        return self.period_hazards_.survival(self.baseline_hazard_, times, given, trends)
+        blending = self.blend_.regression.blending(measured)
+        given = Forecast.of(risks, blending), trends, blending.sole_view
+        return self.period_hazards_.survival(self.baseline_hazard_, times, *given)

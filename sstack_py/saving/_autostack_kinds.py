@@ -110,7 +110,7 @@ AUTOSTACK_KINDS = {
         Probabilities, "sharpness thresholds contrasts least_share most_explained"
     ),
     "relative-risk": Kind(RelativeRisk, "slope centre"),
-    "period-hazards": Kind(PeriodHazards, "ends coefficients usual_variances"),
+    "period-hazards": Kind(PeriodHazards, "ends coefficients usual_variances by_view"),
     "stack": Kind(Stack, "members regression"),
     # Only in a model of format 2
     "routed-blend": Kind(RoutedBlend, "routes calibrations"),
