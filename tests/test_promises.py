@@ -173,6 +173,17 @@ def test_boosting_finds_interactions_among_thousands_of_samples(n):
     np.testing.assert_allclose(ss.explain(model, X[:3]).prediction, model.predict(X[:3]), atol=1e-6)
 
 
+def test_boosting_of_classes_is_calibrated_and_explained_exactly():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 6))
+    chances = expit(4 * X[:, 0] * X[:, 3] + X[:, 1])
+    y = rng.random(5000) < chances
+    model = ss.AutoStackClassifier(n_estimators=20, random_state=0).fit(X[:3000], y[:3000])
+    found = model.predict_proba(X[3000:])[:, 1]
+    assert model.weights_["boosted trees"] > 0.2 and np.mean((found - chances[3000:]) ** 2) < 0.015
+    np.testing.assert_allclose(expit(ss.explain(model, X[3000:3005]).prediction), found[:5], 1e-6)
+
+
 def test_two_studies_as_the_groups_cost_little(shared):
     views, target = load("gut_cohorts")
     target = target[target["study"].str.contains("t2d", case=False)]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from .._errors import InputError, Option, Phrase, number_within, whole_number
 from ..forest import (
@@ -35,8 +36,11 @@ _LEAST_RATE = 0.02
 class ForestPredictor:
     trees: Trees
     is_rate: bool = False  # whether the output is the log of the trees' mean
+    is_logit: bool = False  # whether their mean is the log-odds of the output
 
     def outputs(self, means: np.ndarray) -> np.ndarray:
+        if self.is_logit:
+            return expit(means)
         return np.log(np.maximum(means, _LEAST_RATE)) if self.is_rate else means
 
     def predict(self, values: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
@@ -55,19 +59,17 @@ class ForestPredictor:
                 "This model was saved by release 0.1.0, whose trees lack the training shares that "
                 "an explanation needs. Fit it again to explain it."
             )
-        of_means = np.ones_like(contrasts) if self.is_rate else contrasts
-        baseline, parts = sum_contributions(self.trees, values, rows, of_means, n_jobs)
-        baseline /= len(self.trees.roots)
-        parts /= len(self.trees.roots)
-        if self.is_rate:
-            # The log's secant from the baseline to the prediction keeps the sum exact. Where the
-            # two all but meet, rounding would decide it, and the tangent stands in.
-            rise = parts.sum(axis=1, keepdims=True)
-            tangent = np.broadcast_to(1 / np.maximum(baseline, _LEAST_RATE), rise.shape)
-            change = self.outputs(baseline + rise) - self.outputs(baseline)
-            secant = np.divide(change, rise, out=tangent.copy(), where=np.abs(rise) > 1e-10)
-            parts *= secant * contrasts
-        return self.outputs(baseline), parts
+        n_trees = len(self.trees.roots)
+        if self.is_rate or self.is_logit:
+            # The secant from the baseline to the prediction keeps the sum exact. Where the two all
+            # but meet, rounding would decide it, so it is taken over a short step.
+            start = sum_contributions(self.trees, values, rows[:1], contrasts[:1])[0] / n_trees
+            rise = sum_trees(self.trees, values, rows, n_jobs) / n_trees - start
+            rise[np.abs(rise) < 1e-9] = 1e-9
+            contrasts = contrasts * (self.outputs(start + rise) - self.outputs(start)) / rise
+        baseline, parts = sum_contributions(self.trees, values, rows, contrasts, n_jobs)
+        parts /= n_trees
+        return self.outputs(baseline / n_trees), parts
 
     def repredictor(self, values: np.ndarray) -> Repredict:
         """For one column, walk a row again only below the cuts on that column."""
@@ -89,7 +91,7 @@ class ForestPredictor:
 
     def on_own_columns(self, columns: np.ndarray) -> ForestPredictor:
         """Return the predictor for a table that has only `columns`."""
-        return ForestPredictor(renumber_features(self.trees, columns), self.is_rate)
+        return replace(self, trees=renumber_features(self.trees, columns))
 
 
 @dataclass(frozen=True)
@@ -110,13 +112,6 @@ class ForestLearner(Learner):
     verbose: bool | None = False
     # (table columns,) how often each is drawn at a cut, relative to the others; 0 for never
     feature_weights: np.ndarray | None = None
-
-    def for_trend(self, training: Training) -> ForestLearner:
-        """Return a smaller forest, for the trend of a log hazard: a faint signal in much noise."""
-        n_trees, leaf = math.ceil(self.n_estimators / 2), math.ceil(math.sqrt(len(training.y)) / 2)
-        return replace(
-            self, n_estimators=n_trees, min_samples_leaf=max(self.min_samples_leaf, leaf)
-        )
 
     def _leaf_share(self, targets: Targets, rows: np.ndarray) -> float:
         share = number_within(self.min_weight_fraction_leaf, "min_weight_fraction_leaf", 0, 0.5)

@@ -98,8 +98,10 @@ def _may_sort(cells: np.ndarray, y: np.ndarray) -> np.ndarray:
     counted = is_inner[1:] & (y[1:, None] > y[last_inner[:-1]])
     counted &= np.take_along_axis(is_inner, last_inner[:-1], axis=0)
     rises, falls = ((counted & part).sum(axis=0) for part in (steps > 0, steps < 0))
-    # A flag has no inner values. It matches only an outcome as coarse, unless gaps hide the rest.
-    may_vary = is_inner.any(axis=0) | (2 * np.isnan(cells).sum(axis=0) > len(y))
+    # A flag has no inner values, and a genotype has one, though a first few rows may show no more
+    # of any feature. They match only an outcome as coarse, unless gaps hide the rest.
+    has_steps = rises + falls > 0 if len(y) > _FIRST_ROWS[0] else is_inner.any(axis=0)
+    may_vary = has_steps | (2 * np.isnan(cells).sum(axis=0) > len(y))
     if len(np.unique(y)) < _FEWEST_STEPS:
         changes = abs(np.diff(cells, axis=0)) > 0
         may_vary = changes[np.diff(y) == 0].sum(axis=0) <= len(y) * _SHARE_UNKNOWN

@@ -69,7 +69,7 @@ _PARTS = {
     # Members
     "member": Kind(FittedMember, "name views n_samples predictor"),
     "constant": Kind(ConstantPredictor, "outputs"),
-    "forest": Kind(ForestPredictor, "trees is_rate"),
+    "forest": Kind(ForestPredictor, "trees is_rate is_logit"),
     "trees": TreeKind(
         Trees,
         "roots children rules thresholds leaves subsets "
