@@ -90,14 +90,16 @@ def bootstrapped(views, y, estimator=None):
     return model.fit(views, y).predict(views)
 
 
-@pytest.mark.parametrize("run", [compared, cross_validated, bootstrapped])
-def test_the_cluster_equals_the_local_run_and_gets_the_table_once(ledger, wide, run):
+@pytest.mark.parametrize(
+    ("run", "passes"), [(compared, 2), (cross_validated, 1), (bootstrapped, 1)]
+)
+def test_the_cluster_equals_the_local_run_and_gets_the_table_once_a_pass(ledger, wide, run, passes):
     local, table_bytes = run(*wide), 300 * 300 * 8
     assert not ledger.workers
     with joblib.parallel_config(backend="dask"):
         assert_array_equal(run(*wide), local)
     assert len(ledger.workers) > 18 and len(set(ledger.workers)) == 2
-    assert table_bytes < ledger.n_bytes < 2 * table_bytes
+    assert passes * table_bytes < ledger.n_bytes < (passes + 1) * table_bytes
 
 
 def test_scikit_learns_cross_validation(ledger, study):

@@ -31,7 +31,12 @@ def test_the_blends_error_is_akaikes_for_the_share_of_a_view_that_is_measured(sh
     covariance = np.zeros((4, 4))
     covariance[np.ix_([0, 3], [0, 3])] = [[1, 0.6], [0.6, 1]]
     moments = Moments(
-        np.zeros((4, 1)), np.zeros((4, 1, 1)), covariance, np.ones(1), np.zeros((1, 1))
+        means=np.zeros((4, 1)),
+        effects=np.zeros((4, 1, 1)),
+        covariance=covariance,
+        needs=np.ones((1, 1), bool),
+        presence_rates=np.ones(1),
+        presence_covariance=np.zeros((1, 1)),
     )
     regression = ViewRegression(
         member_weights=np.eye(2),
@@ -54,7 +59,7 @@ def test_intervals_cover_their_own_trials_however_much_is_explained():
     outputs, errors = rng.normal(size=(n, 1)), np.where(explains, 0.2, 0.9)
     # The claimed errors are wrong on purpose, so that the fitted sizes must mend them.
     misses = rng.normal(size=n) * np.where(explains, 3, 1)
-    blending = blending_of(variances=np.ones(n), errors=errors)
+    blending = blending_of(variances=np.ones(n), errors=errors, presence=np.ones((n, 1)))
     trials = Trials(np.arange(n), None, outputs, blending, outputs + misses[:, None], np.ones(n))
     inside = np.abs(misses) <= Intervals.of(trials).half_widths(blending, outputs, 0.9)
     assert inside.sum() == pytest.approx(0.9 * (n + 1), abs=2)

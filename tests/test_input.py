@@ -370,7 +370,7 @@ def test_r_and_the_command_line_get_their_own_advice(study):
     with pytest.raises(ss.InputError) as caught:
         stack().fit(*study).predict({"rna": study[0]["rna"].drop(columns="g2")})
     assert "--absent-features zero" in caught.value.worded("cli", str)
-    assert caught.value.worded("r", str).endswith("fill them with NA.")
+    assert caught.value.worded("r", str).endswith('NA, as with absent_features = "missing".')
 
 
 def test_measurements_with_many_values_below_detection_never_become_categories():

@@ -152,7 +152,7 @@ def test_own_learners_meta_learner_and_groups():
     views, y = microbiome(40)
     X, patient = ss.join_views(views), np.repeat(np.arange(40), 3)
     X, y = X.iloc[patient].reset_index(drop=True), np.random.default_rng(0).permutation(y)[patient]
-    X["clinical::age"] += np.arange(120) / 1e4  # Exact copies would be grouped unasked.
+    X["clinical::age"] += np.tile([0, 0.1, 0.2], 40)  # Copies within rounding are grouped unasked.
     learners = {"clinical": {"near": KNeighborsClassifier(1)}, "otu": [GaussianNB()]}
     model = ss.MultiViewStackClassifier(
         learners=learners, final_estimator=LogisticRegression(), random_state=0
