@@ -70,7 +70,11 @@ def _partly_measured() -> list[float]:
     errors = []
     for study in _studies(outcome="even", signal=("echoed", "dense")):
         new, rng = study.new(_N_NEW), np.random.default_rng(0)
-        X = {name: view.mask(rng.random(view.shape) < 0.5) for name, view in new.views.items()}
+        # A view's first feature stays, so that no sample is left with nothing.
+        X = {
+            name: view.mask((rng.random(view.shape) < 0.5) & (np.arange(view.shape[1]) > 0))
+            for name, view in new.views.items()
+        }
         errors.append(loss(study, fitted(study), X, new))
     return errors
 
