@@ -84,7 +84,7 @@ class ViewRegression:
         n_views, shares = measured.shape[1], np.maximum(measured, 0) * (self.counts > 0)
         offered = measured != NOT_OFFERED
         means, covariance = self.moments.given(measured > 0, offered)
-        parts = np.column_stack([shares, shares, _interaction_share(self.pair_shares, shares)])
+        parts = self._parts(shares)
         inputs = self._covariance_of_parts(covariance, parts)
         slopes, freedom, counts = self._slopes(inputs, shares)
 
@@ -106,6 +106,10 @@ class ViewRegression:
             ((measured > 0) - self.moments.presence_rates[:n_views]) * offered,
             np.where(offered.sum(axis=1) == 1, offered.argmax(axis=1), JOINT),
         )
+
+    def _parts(self, shares: np.ndarray) -> np.ndarray:
+        """Return a pattern's share of each view alone, each main effect and the interaction."""
+        return np.column_stack([shares, shares, _interaction_share(self.pair_shares, shares)])
 
     def _covariance_of_parts(self, covariance: np.ndarray, parts: np.ndarray) -> np.ndarray:
         """Return the covariance of the views alone, the joint prediction and the outcome.
@@ -148,8 +152,7 @@ class ViewRegression:
         """Return each view's part in the variance that they all explain."""
         n_views, with_outcome = len(self.counts), self.moments.covariance[-1]
         whole = np.ones((1, n_views)) * (self.counts > 0)
-        parts = np.column_stack([whole, whole, _interaction_share(self.pair_shares, whole)])
-        inputs = self._covariance_of_parts(self.moments.covariance[None], parts)
+        inputs = self._covariance_of_parts(self.moments.covariance[None], self._parts(whole))
         *own, joint = self._slopes(inputs, whole)[0][0]
         in_joint = with_outcome[n_views:-2] + with_outcome[-2] * self.pair_shares.sum(axis=1)
         explained = np.maximum(own * with_outcome[:n_views] + joint * in_joint, 0)
