@@ -64,7 +64,7 @@ def test_groups_keep_held_out_errors_honest_also_outside_the_overlap():
     X += rng.normal(scale=0.03, size=X.shape)  # Copies within rounding would be grouped unasked.
     views, y = {"a": X, "b": X.iloc[:120]}, pd.Series(rng.normal(size=60)[patient], X.index)
     model = stack(estimator=KNeighborsRegressor(1))
-    assert model.fit(views, y).member_table().loc["a", "held_out_mse"] < 0.1 * y.var()
+    assert model.fit(views, y).member_table().loc["a", "held_out_mse"] == 0
     honest = model.fit(views, y, groups=pd.Series(patient, X.index)).member_table()
     assert honest["held_out_mse"].min() > y.var()
 
